@@ -1,0 +1,72 @@
+# Shared by the scripts in this folder. Source it from bash.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/libremodular-dev
+mkdir -p "$cache"
+
+# The applications that Debian 12 and 13 both carry, and what drives them without a screen.
+application_packages=(
+    inkscape python3-lxml python3-numpy python3-cssselect python3-scour
+    blender libegl1 libegl-mesa0 libglx-mesa0 libgl1-mesa-dri
+    krita python3-pyqt5
+    libreoffice-writer libreoffice-calc libreoffice-impress
+    python3-uno libreoffice-script-provider-python
+    poppler-utils
+)
+display_packages=(xvfb xauth fonts-dejavu-core)
+
+say() { echo "$(basename "$0"): $*" >&2; }
+
+fail() {
+    say "error: $*"
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# once STAMP KEY COMMAND...: runs COMMAND unless it has already succeeded for KEY.
+# Callers that arrive together wait for the first; an interrupted run leaves no stamp.
+once() {
+    local stamp=$1 key=$2
+    shift 2
+    stamped "$stamp" "$key" && return
+    (
+        flock 9
+        stamped "$stamp" "$key" && exit
+        rm -f "$stamp"
+        "$@" >&2
+        echo "$key" >"$stamp"
+    ) 9>"$stamp.lock"
+}
+
+stamped() { [[ -f $1 && $(<"$1") == "$2" ]]; }
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=900 "${missing[@]}" >/dev/null
+}
+
+# The pinned Python tools, in $venv/bin.
+venv=$cache/venv
+
+install_python_tools() {
+    once "$venv.stamp" "$(<"$checkout/tests/requirements.txt")" create_venv
+}
+
+create_venv() {
+    say "installing the Python tools in $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement "$checkout/tests/requirements.txt"
+}
