@@ -1,0 +1,41 @@
+//! Write a LibreModular module in Rust: implement [`Module`], then [`export!`] it.
+//!
+//! The contract in `wit/module.wit` documents every type and function here.
+
+mod shortcuts;
+
+#[doc(hidden)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "app",
+        pub_export_macro: true,
+        export_macro_name: "export_app",
+    });
+}
+
+pub use bindings::exports::libremodular::module::application::{Grants, Guest as Module};
+pub use bindings::libremodular::module::bridges::Socket;
+pub use bindings::libremodular::module::files::{Entry, WorkDir};
+pub use bindings::libremodular::module::log::write as log;
+pub use bindings::libremodular::module::programs::{Launcher, Process};
+pub use bindings::libremodular::module::types::{
+    Failure, Outcome, Page, Picture, Reply, Rollback, RunOptions, Script, ScriptError, Snapshot,
+    Versions,
+};
+pub use serde_json::{self, Value, json};
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Makes a type that implements [`Module`] the component's export.
+#[macro_export]
+macro_rules! export {
+    ($module:ident) => {
+        // A native linker rejects the export names, and unit tests are native.
+        #[cfg(target_arch = "wasm32")]
+        $crate::bindings::export_app!($module with_types_in $crate::bindings);
+        #[cfg(not(target_arch = "wasm32"))]
+        const _: fn($crate::Grants) -> $crate::Result<$crate::Versions> =
+            <$module as $crate::Module>::probe;
+    };
+}
