@@ -70,3 +70,33 @@ create_venv() {
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --requirement "$checkout/tests/requirements.txt"
 }
+
+# One compiler builds every guest, so that a component's bytes follow from its source.
+guest_rust=1.96.0
+guest_target=wasm32-unknown-unknown
+
+# Puts that compiler first on PATH, and points cargo at the guests' own target folder.
+use_guest_toolchain() {
+    local toolchain
+    toolchain=$(RUSTUP_AUTO_INSTALL=0 rustup run "$guest_rust" rustc --print sysroot 2>/dev/null) || true
+    if [[ ! -d $toolchain/lib/rustlib/$guest_target || -z $toolchain ]]; then
+        toolchain=$cache/rust-$guest_rust
+        once "$toolchain.stamp" "$guest_target" install_guest_toolchain "$toolchain"
+    fi
+    export PATH=$toolchain/bin:$PATH
+    if [[ -n ${CARGO_TARGET_DIR:-} ]]; then
+        CARGO_TARGET_DIR=$(realpath -m "$CARGO_TARGET_DIR/modules")
+    else
+        export CARGO_TARGET_DIR=$checkout/modules/target
+    fi
+}
+
+install_guest_toolchain() {
+    command -v micromamba >/dev/null ||
+        fail "guests need Rust $guest_rust: install micromamba, or run" \
+            "rustup toolchain install $guest_rust --target $guest_target"
+    say "installing Rust $guest_rust in $1"
+    rm -rf "$1"
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+        "rust=$guest_rust" "rust-std-$guest_target=$guest_rust"
+}
