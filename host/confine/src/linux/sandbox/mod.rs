@@ -1,0 +1,60 @@
+//! The confinement: Landlock for files, seccomp for everything else, and no capabilities.
+
+mod bpf;
+mod files;
+mod harmless;
+mod syscalls;
+mod system;
+
+use std::error::Error;
+use std::os::fd::OwnedFd;
+
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+
+pub use files::landlock_abi;
+pub use system::is_system_readable;
+
+use crate::Policy;
+
+/// The way out that every failure to confine names.
+const WAY_OUT: &str =
+    "to run programs with all of your own rights instead, set `confine = false` under [security]";
+
+/// A confinement that is prepared in the supervisor and entered by its child.
+pub struct Sandbox {
+    files: files::Rules,
+    filter: bpf::Filter,
+}
+
+impl Sandbox {
+    pub fn prepare(policy: &Policy) -> Result<Self, String> {
+        let abi = landlock_abi(policy.max_abi)?;
+        Ok(Self {
+            files: files::Rules::new(policy, abi).map_err(|error| error.to_string())?,
+            filter: syscalls::filter(abi, policy.inert_sockets),
+        })
+    }
+
+    /// Confines the calling process for good. Returns the descriptor on which the supervisor
+    /// hears the system calls that it must judge.
+    pub fn enter(&self) -> Result<OwnedFd, String> {
+        self.restrict()
+            .map_err(|error| format!("the kernel refused to confine it ({error}); {WAY_OUT}"))
+    }
+
+    fn restrict(&self) -> Result<OwnedFd, Box<dyn Error>> {
+        // Without this, root would get its capabilities back from `execve`.
+        rustix::thread::set_no_new_privs(true)?;
+        let none = CapabilitySet::empty();
+        set_capabilities(
+            None,
+            CapabilitySets {
+                effective: none,
+                permitted: none,
+                inheritable: none,
+            },
+        )?;
+        self.files.enforce()?;
+        Ok(self.filter.install()?)
+    }
+}
