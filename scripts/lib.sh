@@ -100,3 +100,19 @@ install_guest_toolchain() {
     micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
         "rust=$guest_rust" "rust-std-$guest_target=$guest_rust"
 }
+
+install_test_dependencies() {
+    install_python_tools
+    install_packages debootstrap "${application_packages[@]}" "${display_packages[@]}"
+    "$checkout/scripts/debian13"
+}
+
+# Runs COMMAND... while the tests' dependencies install, and waits for both.
+while_installing() {
+    install_test_dependencies &
+    local installing=$! status=0
+    "$@" || status=$?
+    # Also after a failure: an interrupted dpkg would leave the system half configured.
+    wait "$installing"
+    return "$status"
+}
