@@ -1,0 +1,121 @@
+"""Stopping a script that runs inside the application, and nothing but the script."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from types import FrameType
+from typing import Any, Callable, TypeVar
+
+from .jobs import Job
+from .stack import is_bridge, is_script, outwards
+
+Result = TypeVar("Result")
+
+#: Ignored by default, so one that arrives late harms nothing. A signal also ends a sleep.
+SIGNAL = signal.SIGURG
+#: What a script's `finally` blocks get before the interruption comes again.
+CLEANUP_SECONDS = 0.5
+REPEAT_SECONDS = 0.1
+
+
+class Interrupted(BaseException):
+    """The script's time ran out, or its caller cancelled it."""
+
+
+class _Insistent(Interrupted):
+    """Raises again at the script's next line, which gets it out of an `except:` in a loop."""
+
+    def __init__(self) -> None:
+        _raise_at_next_line()
+
+
+def _raise_at_next_line() -> None:
+    script_frames = [frame for frame in outwards(sys._getframe()) if is_script(frame)]
+    for frame in script_frames:
+        frame.f_trace = _raise_on_line
+    if script_frames:
+        sys.settrace(lambda frame, event, argument: None)
+
+
+def _raise_on_line(frame: FrameType, event: str, argument: object) -> Any:
+    if event == "line":
+        raise Interrupted
+    return _raise_on_line
+
+
+class Interrupter:
+    def __init__(self, job: Job, lock: threading.RLock) -> None:
+        #: Whether the script was hit, even if it caught the exception and went on to its end.
+        self.struck = False
+        self._job = job
+        self._lock = lock
+        self._thread = threading.get_ident()
+        self._armed = False
+        self._by_signal = False
+        self._next_at = 0.0
+        job.timers.append(self._strike_when_due)
+
+    def run(self, work: Callable[[], Result]) -> Result | None:
+        """What `work` returns, or None if the interruption got out of it."""
+        trace, handler = sys.gettrace(), signal.getsignal(SIGNAL)
+        try:
+            # None is a handler that was installed from C, which Python could not put back.
+            if handler is not None:
+                signal.signal(SIGNAL, self._on_signal)
+                self._by_signal = True
+        except ValueError:
+            pass  # Python runs signal handlers on its main thread only.
+        try:
+            try:
+                self._armed = True
+                return work()
+            finally:
+                self._armed = False
+                with self._lock:
+                    _let_it_land()
+        except Interrupted:
+            return None
+        finally:
+            self._armed = False
+            if self._by_signal:
+                signal.signal(SIGNAL, handler)
+            if self.struck:
+                sys.settrace(trace)
+
+    def _strike_when_due(self, now: float) -> float | None:
+        """On the I/O thread, under the lock: the script is in none of the bridge's own sections."""
+        if not self._job.given_up():
+            return None
+        if now >= self._next_at:
+            self._next_at = now + REPEAT_SECONDS
+            frames = outwards(sys._current_frames().get(self._thread))
+            if self._armed and any(map(is_script, frames)):
+                if not self.struck:
+                    self._next_at = now + CLEANUP_SECONDS
+                self._strike()
+        return self._next_at
+
+    def _strike(self) -> None:
+        if self._by_signal:
+            signal.pthread_kill(self._thread, SIGNAL)
+            return
+        import ctypes  # Slow to load, and most bridges never come here.
+
+        exception = ctypes.py_object(_Insistent if self.struck else Interrupted)
+        self.struck = True
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), exception)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        owners = [each for each in outwards(frame) if is_script(each) or is_bridge(each)]
+        if not (self._armed and self._job.given_up() and any(map(is_script, owners))):
+            return
+        again, self.struck = self.struck, True
+        if is_script(owners[0]):
+            raise _Insistent if again else Interrupted
+        _raise_at_next_line()
+
+
+def _let_it_land() -> None:
+    """Python delivers a pending exception on entering a function."""

@@ -1,0 +1,191 @@
+"""All the bridge's input and output: one loop that sleeps until something is due."""
+
+from __future__ import annotations
+
+import select
+import socket
+import threading
+import time
+from collections.abc import Iterable
+
+from .bell import Bell
+from .connection import Connection
+from .frames import PROTOCOL, FrameError, Message
+from .handshake import Door, Handshake, Rejected
+from .jobs import Job, Jobs
+
+#: Beyond this many unauthenticated connections the oldest goes, so a crowd locks nobody out.
+MAX_STRANGERS = 32
+#: `poll` cannot wait for ever-so-long, and `expires_at` may be far away.
+_LONGEST_WAIT_SECONDS = 3600.0
+#: After a failed `accept`, as when the application has run out of descriptors.
+_ACCEPT_PAUSE_SECONDS = 0.1
+
+_COMMON_KEYS: dict[str, type | tuple[type, ...]] = {
+    "target": str,
+    "work_dir": str,
+    "expires_at": (int, float),
+}
+_REQUIRED_KEYS = {
+    "run": {**_COMMON_KEYS, "max_output_bytes": int},
+    "call": {**_COMMON_KEYS, "operation": str},
+}
+
+
+class Server:
+    def __init__(self, jobs: Jobs, versions: Message) -> None:
+        #: The bridge's one lock. Nobody blocks or runs the application's code while holding it.
+        self.lock = threading.RLock()
+        #: Rings for the loop.
+        self.bell = Bell()
+        self.jobs = jobs
+        self.not_listening = threading.Event()
+        self._versions = versions
+        self._connections: list[Connection] = []
+        self._listener: socket.socket | None = None
+        self._door: Door | None = None
+        self._accept_from = 0.0
+
+    def listen(self, listener: socket.socket, door: Door) -> None:
+        listener.setblocking(False)
+        self._listener, self._door = listener, door
+
+    def adopt(self, peer: socket.socket) -> None:
+        """Serve the hub that launched this program, until it closes the socket."""
+        self._connections.append(Connection(peer, self.bell, authenticated=True))
+        self._send_ready(self._connections[-1])
+
+    def stop(self) -> None:
+        with self.lock:
+            self.jobs.stopped = True
+            self.jobs.review(time.monotonic())
+        self.bell.ring()
+
+    def run(self) -> None:
+        """Serve until the bridge has stopped and its last script has been answered."""
+        try:
+            while not self.jobs.stopped or self.jobs.running:
+                self.turn()
+        finally:
+            self.stop()
+            with self.lock:
+                for connection in self._connections:
+                    connection.close()
+                self._tidy(time.monotonic())
+
+    def turn(self, seconds: float | None = None, also: Iterable[int] = ()) -> list[int]:
+        """Wait for one round of events and handle them. Returns the ready descriptors."""
+        with self.lock:
+            now = time.monotonic()
+            times = [*self._tidy(now), *self.jobs.review(now)]
+            poll = select.poll()
+            for descriptor in (self.bell.reader, *also):
+                poll.register(descriptor, select.POLLIN)
+            if self._listener and now >= self._accept_from:
+                poll.register(self._listener, select.POLLIN)
+            elif self._listener:
+                times.append(self._accept_from)
+            for connection in self._connections:
+                writing = select.POLLOUT if connection.unsent else 0
+                poll.register(connection.socket, select.POLLIN | writing)
+        waits = [due - now for due in times if due is not None]
+        waits += [] if seconds is None else [seconds]
+        timeout = max(0.0, min(*waits, _LONGEST_WAIT_SECONDS)) * 1000 if waits else None
+        ready = [descriptor for descriptor, _ in poll.poll(timeout)]
+        with self.lock:
+            if self.bell.reader in ready:
+                self.bell.silence()
+            for connection in self._connections:
+                if connection.socket.fileno() in ready:
+                    if connection.unsent:
+                        connection.flush()
+                    self.drain(connection)
+            if self._listener and self._listener.fileno() in ready:
+                self._accept(self._listener)
+        return ready
+
+    def drain(self, connection: Connection) -> None:
+        """Handle all that a peer has sent. Under the lock, from any thread."""
+        for message, payload in connection.receive():
+            try:
+                if connection.authenticated:
+                    self._handle(connection, message, payload)
+                else:
+                    self._authenticate(connection, message)
+            except Rejected as reason:
+                connection.send({"type": "rejected", "message": str(reason)})
+                connection.close()
+            except (FrameError, ValueError, OverflowError):
+                connection.close()
+
+    def _tidy(self, now: float) -> list[float | None]:
+        for connection in list(self._connections):
+            deadline = connection.deadline()
+            if connection.closed or (deadline is not None and deadline <= now):
+                connection.close()
+                connection.socket.close()
+                self._connections.remove(connection)
+                if self._door is None:
+                    self.stop()
+        if self.jobs.stopped:
+            if self._listener:
+                self._listener.close()
+                self._listener = None
+            self.not_listening.set()
+        return [connection.deadline() for connection in self._connections]
+
+    def _accept(self, listener: socket.socket) -> None:
+        try:
+            peer, _ = listener.accept()
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except OSError:
+            self._accept_from = time.monotonic() + _ACCEPT_PAUSE_SECONDS
+            return
+        strangers = [each for each in self._connections if not each.authenticated]
+        if len(strangers) >= MAX_STRANGERS:
+            # One that has said hello is more likely the hub than one that says nothing.
+            min(strangers, key=lambda each: each.handshake is not None).close()
+        self._connections.append(Connection(peer, self.bell, authenticated=False))
+
+    def _authenticate(self, connection: Connection, message: Message) -> None:
+        if connection.handshake:
+            connection.handshake.verify(message)
+            connection.authenticated = True
+            self._send_ready(connection)
+        elif self._door:
+            connection.handshake = Handshake(self._door, message)
+            connection.send(connection.handshake.challenge())
+
+    def _send_ready(self, connection: Connection) -> None:
+        connection.send({"type": "ready", "protocol": PROTOCOL, **self._versions})
+
+    def _handle(self, connection: Connection, message: Message, payload: bytes) -> None:
+        kind, job = message["type"], Job(connection, message, payload)
+        earlier = self.jobs.of(connection)
+        if kind == "interrupt":
+            if earlier and earlier.message.get("id") == message.get("id"):
+                earlier.interrupted = True
+                self.bell.ring()
+        elif connection.handshake and not connection.handshake.is_current():
+            connection.close()
+        elif kind == "greet":
+            job.answer("greeting", **self._versions, last_script=self.jobs.last_script)
+        elif kind == "stop":
+            job.answer("stopping")
+            self.stop()
+        elif kind not in _REQUIRED_KEYS or not _is_complete(job):
+            job.decline(
+                "unavailable",
+                "the bridge does not understand the request; "
+                "load the bridge file that came with the hub",
+            )
+        elif earlier:
+            job.decline("busy", "this connection already has a request")
+        else:
+            self.jobs.waiting.append(job)
+
+
+def _is_complete(job: Job) -> bool:
+    required = _REQUIRED_KEYS[job.message["type"]]
+    typed = all(isinstance(job.message.get(key), kind) for key, kind in required.items())
+    return typed and abs(job.seconds_left()) < float("inf")
