@@ -1,0 +1,145 @@
+//! A string of which the start is known, and the operations that scripts build paths with.
+
+use std::rc::Rc;
+
+/// Linux's `PATH_MAX`. Longer text is cut, which also stops `a = a + a` from doubling for ever.
+const MAX_KNOWN: usize = 4_096;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Text {
+    pub known: Rc<str>,
+    pub rest: Rest,
+}
+
+/// What follows the known start.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Rest {
+    Nothing,
+    /// Numbers and literals without `..`, which cannot leave the folder reached so far.
+    Downward,
+    Anything,
+}
+
+impl Text {
+    pub fn new(text: &str) -> Self {
+        Self::with_rest(text, Rest::Nothing)
+    }
+
+    pub fn unknown() -> Self {
+        Self::with_rest("", Rest::Anything)
+    }
+
+    /// Digits, or the name of an entry in a folder.
+    pub fn downward() -> Self {
+        Self::with_rest("", Rest::Downward)
+    }
+
+    fn with_rest(text: &str, rest: Rest) -> Self {
+        match text.split_at(text.floor_char_boundary(MAX_KNOWN)) {
+            (known, "") => Self {
+                known: known.into(),
+                rest,
+            },
+            (known, _) => Self {
+                known: known.into(),
+                rest: Rest::Anything,
+            },
+        }
+    }
+
+    pub fn exact(&self) -> Option<&str> {
+        (self.rest == Rest::Nothing).then_some(&self.known)
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
+        if self.rest == Rest::Nothing {
+            return Self::with_rest(&[&*self.known, &other.known].concat(), other.rest);
+        }
+        let climbs = self.rest == Rest::Anything || other.known.contains("..");
+        Self {
+            known: self.known.clone(),
+            rest: if climbs {
+                Rest::Anything
+            } else {
+                self.rest.max(other.rest)
+            },
+        }
+    }
+
+    /// `os.path.join`.
+    pub fn join(&self, other: &Self) -> Self {
+        match self.exact() {
+            _ if other.known.starts_with('/') => other.clone(),
+            Some(text) if text.is_empty() || text.ends_with('/') => self.plus(other),
+            _ => self.plus(&Self::new("/")).plus(other),
+        }
+    }
+
+    /// `os.path.dirname`.
+    pub fn folder(&self) -> Self {
+        match self.exact().map(|text| text.rsplit_once('/')) {
+            Some(Some(("", _))) => Self::new("/"),
+            Some(Some((folder, _))) => Self::new(folder),
+            Some(None) => Self::new(""),
+            None => Self::unknown(),
+        }
+    }
+
+    /// `Path.parent`, which ignores a final slash.
+    pub fn parent(&self) -> Self {
+        match self.exact() {
+            Some(text) if text.len() > 1 => Self::new(text.trim_end_matches('/')).folder(),
+            _ => self.folder(),
+        }
+    }
+
+    pub fn without_suffix(&self) -> Self {
+        match self.exact().and_then(|text| text.rsplit_once('.')) {
+            Some((stem, suffix))
+                if !suffix.contains('/') && !stem.is_empty() && !stem.ends_with('/') =>
+            {
+                Self::new(stem)
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub fn expand_user(&self, home: &Self) -> Self {
+        match self.known.strip_prefix('~') {
+            Some(tail) if tail.starts_with('/') || self.exact() == Some("~") => {
+                home.plus(&Self::with_rest(tail, self.rest))
+            }
+            Some(_) => Self::unknown(),
+            None => self.clone(),
+        }
+    }
+
+    /// The path that a `file:` URL names; other text is returned as it is.
+    pub fn without_file_scheme(&self) -> Self {
+        let after = |scheme: &str| {
+            let (head, tail) = self.known.split_at_checked(scheme.len())?;
+            head.eq_ignore_ascii_case(scheme).then_some(tail)
+        };
+        match after("file://localhost")
+            .or_else(|| after("file://"))
+            .or_else(|| after("file:"))
+        {
+            Some(path) => Self::with_rest(&percent_decoded(path), self.rest),
+            None => self.clone(),
+        }
+    }
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let escape = piece
+            .split_at_checked(2)
+            .and_then(|(hex, tail)| Some((u8::from_str_radix(hex, 16).ok()?, tail)));
+        let (byte, tail) = escape.unwrap_or((b'%', piece));
+        bytes.push(byte);
+        bytes.extend(tail.bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
