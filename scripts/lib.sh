@@ -7,7 +7,7 @@ mkdir -p "$cache"
 
 # The applications that Debian 12 and 13 both carry, and what drives them without a screen.
 application_packages=(
-    inkscape python3-lxml python3-numpy python3-cssselect python3-scour
+    inkscape python3-lxml python3-numpy python3-cssselect python3-scour python3-tinycss2
     blender libegl1 libegl-mesa0 libglx-mesa0 libgl1-mesa-dri
     krita python3-pyqt5
     libreoffice-writer libreoffice-calc libreoffice-impress

@@ -168,7 +168,7 @@ fn write_record(stdout: &mut impl Write, Record { ts, entry, .. }: &Record) -> i
 
 /// Fixed widths let rows stream; a longer cell only pushes its own row along.
 fn write_row(stdout: &mut impl Write, cells: [&str; 6]) -> io::Result<()> {
-    let [time, tool, target, status, duration, notes] = cells.map(|cell| printable(cell));
+    let [time, tool, target, status, duration, notes] = cells.map(printable);
     let row = format!("{time:19}  {tool:14}  {target:19}  {status:11}  {duration:>6}  {notes}");
     writeln!(stdout, "{}", row.trim_end())
 }
