@@ -55,7 +55,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn new(policy: &Policy, abi: u8) -> Result<Self, Box<dyn Error>> {
+    pub fn new(program: &Path, policy: &Policy, abi: u8) -> Result<Self, Box<dyn Error>> {
         let mut rules = Self::denying_all(ABI::from(i32::from(abi)))?;
         let protected = ends(&policy.protected);
         let writable = ends(policy.own.iter().chain(&policy.write));
@@ -73,12 +73,14 @@ impl Rules {
                 }
             }
         }
-        for piece in system::readable(&protected) {
+        let settings = system::settings_of(program, &protected);
+        for piece in system::readable(&protected).into_iter().chain(settings) {
             rules.allow(&piece, READ)?;
         }
         rules.allow(Path::new("/dev/null"), WRITE)?;
-        // Any process can list its own threads and descriptors; reading is granted in `enforce`.
-        rules.allow(Path::new("/proc"), AccessFs::ReadDir.into())?;
+        for folder in system::LISTABLE {
+            rules.allow(Path::new(folder), AccessFs::ReadDir.into())?;
+        }
         Ok(rules)
     }
 

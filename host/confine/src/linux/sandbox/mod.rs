@@ -8,6 +8,7 @@ mod system;
 
 use std::error::Error;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
@@ -27,10 +28,10 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn prepare(policy: &Policy) -> Result<Self, String> {
+    pub fn prepare(program: &Path, policy: &Policy) -> Result<Self, String> {
         let abi = landlock_abi(policy.max_abi)?;
         Ok(Self {
-            files: files::Rules::new(policy, abi).map_err(|error| error.to_string())?,
+            files: files::Rules::new(program, policy, abi).map_err(|error| error.to_string())?,
             filter: syscalls::filter(abi, policy.inert_sockets),
         })
     }

@@ -34,7 +34,11 @@ pub struct Program {
 }
 
 pub fn start(launch: &Launch) -> io::Result<Program> {
-    let sandbox = launch.policy.as_ref().map(Sandbox::prepare).transpose();
+    let sandbox = launch
+        .policy
+        .as_ref()
+        .map(|policy| Sandbox::prepare(&launch.program, policy))
+        .transpose();
     let sandbox = Arc::new(sandbox.map_err(io::Error::other)?);
     let (ours, theirs) = UnixStream::pair()?;
     // One byte more than the quota, so that a file which reaches it is seen to be over.
