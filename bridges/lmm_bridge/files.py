@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -17,12 +18,12 @@ def atomic_path(path: str) -> Iterator[str]:
     """
     folder, name = os.path.split(path)
     partial = os.path.join(folder, ".partial-" + name.lstrip("."))
-    _discard(partial)
+    discard(partial)
     try:
         yield partial
         os.replace(partial, path)
     except BaseException:
-        _discard(partial)
+        discard(partial)
         raise
 
 
@@ -32,6 +33,10 @@ def write_atomically(path: str, data: bytes) -> None:
         file.write(data)
 
 
-def _discard(path: str) -> None:
+def discard(path: str) -> None:
+    """Free a name. A folder there may hold someone's work, so it is only moved aside."""
     with suppress(FileNotFoundError):
-        os.unlink(path)
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            os.rename(path, os.path.join(os.path.dirname(path), f"moved-{os.urandom(4).hex()}"))
+        else:
+            os.unlink(path)

@@ -27,7 +27,9 @@ def nearest(name: str, candidates: Iterable[str], count: int = MAX_SUGGESTIONS) 
         matcher.set_seq1(folded)
         contained = min(len(wanted), len(folded)) >= 3 and (wanted in folded or folded in wanted)
         if contained or (matcher.quick_ratio() >= 0.6 and matcher.ratio() >= 0.6):
-            scored.append((-matcher.ratio(), candidate))
+            # Of two as alike, the one that starts the same way is more often the one meant.
+            bonus = 0.2 if len(candidate) > 2 and candidate[:3] == name[:3] else 0
+            scored.append((-matcher.ratio() - bonus, candidate))
     return [candidate for _, candidate in sorted(scored)[:count]]
 
 

@@ -16,6 +16,8 @@ from .values import NotJson, TooLarge, checked
 #: Of an error's message or traceback: more than anybody reads, far less than a frame.
 MAX_ERROR_CHARACTERS = 32768
 
+COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+
 Advisor = Callable[[BaseException, dict[str, Any]], Optional[str]]
 
 
@@ -112,7 +114,8 @@ def _drop_bridge_frames(first: traceback.TracebackException) -> None:
         report.stack[:] = [
             frame for frame in report.stack if not frame.filename.startswith(BRIDGE_FILES)
         ]
-        linked = [report.__cause__, report.__context__, *(getattr(report, "exceptions", 0) or ())]
+        grouped = getattr(report, "exceptions", None) or []
+        linked = [report.__cause__, report.__context__, *grouped]
         reports += [each for each in linked if each is not None]
 
 

@@ -13,7 +13,16 @@ from .hints import generic_hint
 from .interruption import Interrupter
 from .jobs import Job
 from .output import Output
-from .script import Advisor, Verdict, compile_script, describe, evaluate, shortened, summary
+from .script import (
+    COMPILE_ERRORS,
+    Advisor,
+    Verdict,
+    compile_script,
+    describe,
+    evaluate,
+    shortened,
+    summary,
+)
 from .server import Server
 from .streams import redirected
 from .values import lenient
@@ -97,7 +106,7 @@ class Worker:
             os.environ["LMM_WORK_DIR"] = request.work_dir
         try:
             run = self._fork or self._prepare_in_process(job)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        except COMPILE_ERRORS as error:
             verdict = Verdict("error", error=describe(error))
             self._announce(job)
             return self._conclude(job, request, output, verdict, "complete")

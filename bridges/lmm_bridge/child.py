@@ -1,0 +1,105 @@
+"""A forked script's own process, from the fork to its exit."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from . import kernel
+from .frames import to_json
+from .script import COMPILE_ERRORS, Advisor, Verdict, compile_script, describe, evaluate, summary
+
+_REPORT_DESCRIPTOR = 3
+_BUFFER_BYTES = 65536
+
+
+class _Eager(io.BufferedWriter):
+    """Unbuffered while the output can still be kept, so that a kill loses none; then cheap."""
+
+    def __init__(self, descriptor: int, limit: int) -> None:
+        super().__init__(io.FileIO(descriptor, "w", closefd=False), _BUFFER_BYTES)
+        self._room = limit
+
+    def write(self, data: Any) -> int:
+        written = super().write(data)
+        if self._room >= 0:
+            self._room -= written
+            self.flush()
+        return written
+
+
+def live(
+    pipes: Sequence[int],
+    ruleset: int | None,
+    payload: bytes,
+    names: dict[str, Any],
+    limit: int,
+    advise: Advisor,
+) -> NoReturn:
+    """`pipes` become descriptors 1, 2 and 3. Never returns into the parent's code."""
+    try:
+        _leave_parent(pipes, ruleset)
+        streams = _open_streams(limit)
+        own_id = os.getpid()
+        try:
+            verdict = evaluate(compile_script(payload), names, limit, advise)
+        except COMPILE_ERRORS as error:
+            verdict = Verdict("error", error=describe(error))
+        if verdict.status == "ok":
+            _finish_like_a_program(names)
+        for stream in (sys.stdout, sys.stderr, *streams):
+            with suppress(Exception):
+                stream.flush()
+        # A process that the script forked ends up here too.
+        if os.getpid() == own_id:
+            with open(_REPORT_DESCRIPTOR, "wb") as report:
+                report.write(to_json(vars(verdict)))
+        os._exit(0)
+    except BaseException as error:
+        os.write(2, summary(error).encode("utf-8", "replace") + b"\n")
+    finally:
+        os._exit(1)
+
+
+def _leave_parent(pipes: Sequence[int], ruleset: int | None) -> None:
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    os.setpgid(0, 0)
+    kernel.die_with_parent()
+    if ruleset is not None:
+        kernel.enter(ruleset)
+    for descriptor, source in enumerate([os.open(os.devnull, os.O_RDONLY), *pipes]):
+        os.dup2(source, descriptor, inheritable=descriptor != _REPORT_DESCRIPTOR)
+    os.closerange(_REPORT_DESCRIPTOR + 1, os.sysconf("SC_OPEN_MAX"))
+    atexit._clear()
+    # `random` reseeds itself after a fork.
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(int.from_bytes(os.urandom(4), "little"))
+
+
+def _open_streams(limit: int) -> list[io.TextIOWrapper]:
+    streams = [
+        io.TextIOWrapper(_Eager(each, limit), "utf-8", "backslashreplace", write_through=True)
+        for each in (1, 2)
+    ]
+    sys.stdout, sys.stderr = streams
+    return streams
+
+
+def _finish_like_a_program(names: dict[str, Any]) -> None:
+    """Wait for threads, run exit handlers and close files, without the rest of a shutdown."""
+    if threading.active_count() > 1:
+        # Unlike joining each thread, this first tells idle pools to end theirs.
+        threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    names.clear()
+    gc.collect()
