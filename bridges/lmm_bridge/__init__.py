@@ -1,10 +1,13 @@
 """The bridge core. Adapters import only from here."""
 
 from .adapter import Adapter, Queue, Reply, Request, Rollback, Settings, Step, Unavailable
+from .checkpoints import checkpoint_path, load_checkpoint
 from .files import atomic_path, discard, write_atomically
 from .hints import nearest
 from .paging import describe_each, page
-from .suspects import attribute_owner, failing_calls
+from .reading import script_only_reads
+from .stack import SCRIPT_FILE
+from .suspects import attribute_owner, failing_calls, failing_subscripts, script_tree
 
 __all__ = [
     "Adapter",
@@ -12,15 +15,21 @@ __all__ = [
     "Reply",
     "Request",
     "Rollback",
+    "SCRIPT_FILE",
     "Settings",
     "Step",
     "Unavailable",
     "atomic_path",
     "attribute_owner",
+    "checkpoint_path",
     "describe_each",
     "discard",
     "failing_calls",
+    "failing_subscripts",
+    "load_checkpoint",
     "nearest",
     "page",
+    "script_only_reads",
+    "script_tree",
     "write_atomically",
 ]

@@ -14,16 +14,20 @@ from typing import Any
 from .stack import SCRIPT_FILE, is_script
 
 
+def script_tree() -> ast.Module:
+    """The syntax of the current script, from `Adapter.begin` on."""
+    return ast.parse("".join(linecache.getlines(SCRIPT_FILE)))
+
+
 def failing_line(error: BaseException) -> tuple[list[ast.AST], Mapping[str, Any]]:
     """The syntax nodes on the script's innermost failing line, and the names that it sees."""
     places = [place for place in traceback.walk_tb(error.__traceback__) if is_script(place[0])]
     if not places:
         return [], {}
     frame, line = places[-1]
-    tree = ast.parse("".join(linecache.getlines(SCRIPT_FILE)))
     nodes: list[ast.AST] = [
         node
-        for node in ast.walk(tree)
+        for node in ast.walk(script_tree())
         if isinstance(node, ast.expr) and node.lineno <= line <= (node.end_lineno or 0)
     ]
     return nodes, ChainMap(dict(frame.f_locals), frame.f_globals, vars(builtins))
@@ -39,6 +43,17 @@ def failing_calls(error: BaseException) -> list[tuple[Any, list[str]]]:
                 keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
                 calls.append((_look_up(node.func, scope), keywords))
     return calls
+
+
+def failing_subscripts(error: BaseException) -> list[tuple[Any, Any]]:
+    """Each container that the failing line indexes, with the key."""
+    nodes, scope = failing_line(error)
+    pairs = []
+    for node in nodes:
+        if isinstance(node, ast.Subscript):
+            with suppress(Exception):
+                pairs.append((_look_up(node.value, scope), _look_up(node.slice, scope)))
+    return pairs
 
 
 def attribute_owner(error: BaseException) -> tuple[Any, str] | None:

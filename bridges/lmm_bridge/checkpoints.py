@@ -1,0 +1,43 @@
+"""Where a launched application keeps its checkpoint, and what becomes of a damaged one."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Callable
+
+from .adapter import Request
+
+FOLDER = ".checkpoint"
+#: One load that never ended may have been killed from outside; two mean that the file crashes it.
+MAX_UNFINISHED_LOADS = 2
+
+
+def checkpoint_path(request: Request, name: str) -> str:
+    folder = os.path.join(request.work_dir, FOLDER)
+    os.makedirs(folder, exist_ok=True)
+    return os.path.join(folder, name)
+
+
+def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) -> bool:
+    """Say whether there was one and it loaded. One that does not is set aside, with a warning."""
+    if not os.path.exists(path):
+        return False
+    tally = Path(path + ".loading")
+    with tally.open("ab") as file:
+        unfinished = file.tell()
+        file.write(b".")
+    try:
+        if unfinished >= MAX_UNFINISHED_LOADS:
+            raise RuntimeError("the application ended each time that it loaded it")
+        load(path)
+    except Exception as error:
+        os.replace(path, path + ".damaged")
+        request.warnings.append(
+            f"The checkpoint is damaged, so earlier work is lost ({str(error).strip()}). "
+            f"It was set aside as {os.path.relpath(path, request.work_dir)}.damaged."
+        )
+        return False
+    finally:
+        tally.unlink()
+    return True
