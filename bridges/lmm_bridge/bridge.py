@@ -38,7 +38,8 @@ class Bridge:
             from .forking import Forker  # Needs ctypes and Linux, which other bridges do not.
 
             self._forker = Forker(self._server)
-        self._worker = Worker(self._server, adapter, version, self._forker and self._forker.run)
+        fork = self._forker.run if self._forker else None
+        self._worker = Worker(self._server, adapter, version, fork)
 
         if inherited:
             self._restore()

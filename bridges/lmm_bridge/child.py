@@ -86,7 +86,7 @@ def _leave_parent(pipes: Sequence[int], ruleset: int | None) -> None:
         sys.modules["numpy.random"].seed(int.from_bytes(os.urandom(4), "little"))
 
 
-def _open_streams(limit: int) -> list[io.TextIOWrapper]:
+def _open_streams(limit: int) -> Sequence[io.TextIOWrapper]:
     streams = [
         io.TextIOWrapper(_Eager(each, limit), "utf-8", "backslashreplace", write_through=True)
         for each in (1, 2)

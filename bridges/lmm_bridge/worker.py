@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from .adapter import Adapter, Request, Rollback, Step, Unavailable
-from .frames import TO_HUB, FrameError
+from .frames import FrameError
 from .hints import generic_hint
 from .interruption import Interrupter
 from .jobs import Job
@@ -96,8 +96,6 @@ class Worker:
             )
         reply = operation(request)
         body, png = lenient(reply.body), bytes(reply.png or b"")
-        if len(png) > TO_HUB.payload:
-            raise ValueError(f"the picture has {len(png)} bytes; the limit is {TO_HUB.payload}")
         self._finish(job, "reply", png, body=body, warnings=self._warnings(request))
 
     def _run(self, job: Job, request: Request) -> None:
