@@ -5,6 +5,9 @@ use super::calls::Call;
 use super::values::{Value, Values};
 use crate::paths::Text;
 
+/// Each part is parsed, allocated and appended.
+const STEPS_PER_PART: usize = 8;
+
 fn literal(text: &str) -> Values {
     Value::Text(Text::new(text)).into()
 }
@@ -32,7 +35,7 @@ impl<'a> Analysis<'a> {
     ) -> Values {
         let mut whole = literal("");
         for part in parts {
-            self.steps += whole.weight();
+            self.steps += STEPS_PER_PART + whole.weight();
             if self.steps > super::MAX_STEPS {
                 return Values::unknown();
             }

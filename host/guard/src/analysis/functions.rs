@@ -4,7 +4,7 @@
 use super::Analysis;
 use super::calls::Call;
 use super::scopes::{Kind, ScopeId};
-use super::values::{Value, Values};
+use super::values::{BYTES_PER_STEP, Value, Values};
 use rustpython_parser::ast::{self, Expr, Ranged, Stmt};
 use rustpython_parser::text_size::TextRange;
 use std::collections::HashSet;
@@ -29,7 +29,8 @@ struct Function<'a> {
     defaults: Vec<Option<Values>>,
     body: Body<'a>,
     scope: ScopeId,
-    decorators: &'a [Expr],
+    /// The decorator, if any, that changes what it is as an attribute.
+    descriptor: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -57,12 +58,7 @@ impl Functions<'_> {
         let Value::Function(id, None) = *value else {
             return value.clone();
         };
-        let is = |wanted: &str| {
-            self.all[id]
-                .decorators
-                .iter()
-                .any(|it| matches!(it, Expr::Name(name) if name.id.as_str() == wanted))
-        };
+        let is = |wanted| self.all[id].descriptor == Some(wanted);
         match *object {
             _ if is("property") => Value::Unknown,
             Value::Instance(scope) if !is("staticmethod") => Value::Function(id, Some(scope)),
@@ -118,6 +114,10 @@ impl<'a> Analysis<'a> {
             .map(|it| it.default.as_ref().map(|value| self.evaluate(value)))
             .collect();
         self.steps += defaults.len();
+        let descriptor = (decorators
+            .iter()
+            .filter_map(|it| Some(it.as_name_expr()?.id.as_str())))
+        .find(|name| matches!(*name, "property" | "staticmethod" | "classmethod"));
         let id = self.functions.all.len();
         self.functions.all.push(Rc::new(Function {
             range,
@@ -125,7 +125,7 @@ impl<'a> Analysis<'a> {
             defaults,
             body,
             scope: self.scope,
-            decorators,
+            descriptor,
         }));
         self.functions.waiting.push(id);
         Value::Function(id, None).into()
@@ -170,6 +170,8 @@ impl<'a> Analysis<'a> {
         if !self.functions.skipped.contains(&function.range) {
             self.functions.followed.insert(function.range);
         }
+        // Long names and literals take time too, however few nodes they are.
+        self.steps += function.range.len().to_usize() / BYTES_PER_STEP;
         self.follow(&function, call)
     }
 

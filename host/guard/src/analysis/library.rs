@@ -129,7 +129,11 @@ impl<'a> Analysis<'a> {
     pub fn absolute(&mut self, paths: &Values) -> Values {
         let current = self.scopes.lookup(MODULE, CURRENT_DIR);
         paths.combine(&current, |path, current| {
-            Value::Text(current.text().join(&path.text()))
+            match path.text() {
+                // With nothing known of it, it may be absolute already.
+                path if path == Text::unknown() => Value::Text(path),
+                path => Value::Text(current.text().join(&path)),
+            }
         })
     }
 

@@ -26,8 +26,8 @@ use std::path::Path;
 use std::rc::Rc;
 use values::{Value, Values};
 
-/// Bounds the time of any script to a fraction of a second. An ordinary script at the size limit
-/// takes a tenth of it.
+/// Bounds the time of any script to a fraction of a second. Ordinary code at the size limit
+/// stays well below it.
 const MAX_STEPS: usize = 4_000_000;
 /// The hidden global that `os.chdir` assigns.
 const CURRENT_DIR: &str = "<current directory>";

@@ -10,7 +10,7 @@ use rustpython_parser::ast::{Alias, StmtImportFrom};
 /// No rule is near this long. Of a longer chain only the end is kept, for rules with a leading dot.
 const MAX_NAME_BYTES: usize = 160;
 /// Comparing a name with every rule costs about this many steps.
-pub const STEPS_PER_SEARCH: usize = 12;
+pub const STEPS_PER_SEARCH: usize = 24;
 const STRING_METHODS: &[&str] = &["format", "join", "replace", "rstrip"];
 
 pub fn named(name: &str) -> Value {
@@ -113,6 +113,9 @@ impl<'a> Analysis<'a> {
             match object {
                 Value::Name(owner) => values.add(member(owner, name)),
                 Value::Path(path) if name == "parent" => values.add(Value::Path(path.parent())),
+                Value::Path(_) if matches!(name, "name" | "stem" | "suffix") => {
+                    values.add(Value::Text(Text::downward()))
+                }
                 Value::Path(path) => {
                     values.add(Value::Method(
                         ["pathlib.Path.", name].concat().into(),

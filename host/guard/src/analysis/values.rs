@@ -8,7 +8,7 @@ use std::rc::Rc;
 /// How many possible values of one expression are followed. The rest count as unknown.
 pub const MAX_ALTERNATIVES: usize = 16;
 /// Copying or comparing this many bytes costs about one step.
-const BYTES_PER_STEP: usize = 64;
+pub const BYTES_PER_STEP: usize = 256;
 
 #[derive(Clone, PartialEq)]
 pub enum Value {

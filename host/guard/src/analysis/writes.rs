@@ -9,7 +9,7 @@ use crate::rules::Rule;
 use crate::rules::python::Condition;
 
 /// Asking the file system about one name costs about this many steps.
-const STEPS_PER_LOOKUP: usize = 10;
+const STEPS_PER_LOOKUP: usize = 20;
 const WRITING_FLAGS: &[&str] = &[
     "os.O_WRONLY",
     "os.O_RDWR",
@@ -90,24 +90,19 @@ impl<'a> Analysis<'a> {
             }
             text => Value::Text(text.without_file_scheme().expand_user(&home)),
         });
-        let paths: Values = spelled_out.collect();
-        for path in paths {
-            // With nothing known of it, a path may as well be absolute.
-            let located = if path.text() == Text::unknown() {
-                path.into()
-            } else {
-                self.absolute(&path.into())
-            };
-            for path in located.iter().map(Value::text) {
-                match self.locate(path, at) {
-                    Destination::Inside => {}
-                    Destination::Outside(path) if writes == Writes::Yes => {
-                        self.findings
-                            .refuse(at, Rule::Write, &format!("{function} to {path}"));
-                    }
-                    _ if condition == Condition::PathOrFile => {}
-                    _ => self.findings.unchecked_write(at, function),
+        for path in self
+            .absolute(&spelled_out.collect())
+            .iter()
+            .map(Value::text)
+        {
+            match self.locate(path, at) {
+                Destination::Inside => {}
+                Destination::Outside(path) if writes == Writes::Yes => {
+                    self.findings
+                        .refuse(at, Rule::Write, &format!("{function} to {path}"));
                 }
+                _ if condition == Condition::PathOrFile => {}
+                _ => self.findings.unchecked_write(at, function),
             }
         }
     }

@@ -68,6 +68,11 @@ impl Roots {
             return Destination::Outside(resolved.display().to_string());
         }
         let start = resolved.join(partial);
+        // The last name may be complete after all, and a link.
+        let start = self
+            .resolve(&start)
+            .filter(|_| !partial.is_empty() && start.is_symlink())
+            .unwrap_or(start);
         if self.resolved.iter().any(|root| {
             root.as_os_str()
                 .as_bytes()

@@ -59,6 +59,10 @@ impl Scanner<'_> {
             let rest = self.rest();
             let (taken, kept) = match rest {
                 [b'{', b'{', ..] | [b'}', b'}', ..] if !in_format => (2, 1),
+                // Versions of Python disagree on whether this is a brace or code.
+                [b'{', b'{', ..] => {
+                    return Err(Unreadable::form(self.at, "'{{' in an f-string's format"));
+                }
                 [b'{' | b'}', ..] => break,
                 // A backslash does not escape a brace. Doubled, it escapes nothing else either.
                 [b'\\', b'{' | b'}', ..] => {

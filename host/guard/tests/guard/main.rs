@@ -1,4 +1,9 @@
 //! The guard through its public interface. Scripts are only read here, never run.
 
+mod application;
+mod limits;
 mod names;
+mod properties;
 mod support;
+mod syntax;
+mod writes;
