@@ -119,6 +119,12 @@ class Server:
                 connection.close()
 
     def _tidy(self, now: float) -> list[float | None]:
+        # The port first: a peer that sees its connection end may take the port at once.
+        if self.jobs.stopped:
+            if self._listener:
+                self._listener.close()
+                self._listener = None
+            self.not_listening.set()
         for connection in list(self._connections):
             deadline = connection.deadline()
             if connection.closed or (deadline is not None and deadline <= now):
@@ -127,11 +133,6 @@ class Server:
                 self._connections.remove(connection)
                 if self._door is None:
                     self.stop()
-        if self.jobs.stopped:
-            if self._listener:
-                self._listener.close()
-                self._listener = None
-            self.not_listening.set()
         return [connection.deadline() for connection in self._connections]
 
     def _accept(self, listener: socket.socket) -> None:
