@@ -31,6 +31,8 @@ class Forker:
         kernel.adopt_orphans()
         signal.set_wakeup_fd(server.bell.writer, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda number, frame: None)
+        # Confined, `kill` waits for the supervisor, and a dying child would interrupt it.
+        signal.siginterrupt(signal.SIGCHLD, False)
         signal.signal(signal.SIGTERM, self._on_terminate)
         # Keeps the children's collector from touching, and so copying, the parent's pages.
         gc.collect()
