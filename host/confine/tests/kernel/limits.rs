@@ -13,6 +13,7 @@ crate::tests![
     memory_shared_by_forks_counts_once,
     processes_are_capped_exactly,
     processes_are_capped_unconfined,
+    processes_that_have_ended_do_not_count,
     threads_have_a_wider_cap,
     disk_is_capped,
     disk_in_one_file_stops_at_the_cap,
@@ -87,6 +88,11 @@ fn processes_are_capped_exactly(scene: Scene) {
 fn processes_are_capped_unconfined(mut scene: Scene) {
     scene.launch.policy = None;
     expect(scene, Limit::Processes(8), &format!("{FORKS}rest()"));
+}
+
+fn processes_that_have_ended_do_not_count(mut scene: Scene) {
+    scene.launch.limits.processes = 8;
+    scene.succeeds("for _ in range(16): os.waitid(os.P_PID, os.fork() or os._exit(0), os.WEXITED | os.WNOWAIT)");
 }
 
 fn threads_have_a_wider_cap(mut scene: Scene) {

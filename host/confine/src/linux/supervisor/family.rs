@@ -36,6 +36,11 @@ impl Process {
         children
     }
 
+    pub fn is_zombie(&self) -> bool {
+        let state = || Text::read(self.id, "status").field("State:");
+        self.threads.len() <= 1 && matches!(state(), Some('Z' | 'X') | None)
+    }
+
     /// The processor time used so far, in nanoseconds. Much cheaper to get than any file.
     pub fn cpu_time(&self) -> Option<i64> {
         let (mut clock, mut time) = (

@@ -36,6 +36,8 @@ pub struct Meter {
     tree: Vec<Process>,
     /// Processes and threads that have begun since `tree` was listed.
     births: u64,
+    /// They count as threads only: some applications leave one for each of a hundred plug-ins.
+    zombies: usize,
     cpu_times: Vec<Option<i64>>,
     active_at: Instant,
     held: Held,
@@ -57,6 +59,7 @@ impl Meter {
                 + processors * THREADS_PER_PROCESSOR,
             tree: Vec::new(),
             births: 1,
+            zombies: 0,
             cpu_times: Vec::new(),
             active_at: Instant::now(),
             held: Held::default(),
@@ -126,12 +129,18 @@ impl Meter {
     fn list_tree(&mut self) -> Result<(), Limit> {
         self.tree = family::descendants();
         self.births = 0;
+        let crowded = self.tree.len() > self.limits.processes as usize;
+        self.zombies = self
+            .tree
+            .iter()
+            .filter(|process| crowded && process.is_zombie())
+            .count();
         self.headcount()
     }
 
     fn headcount(&self) -> Result<(), Limit> {
         let threads: usize = self.tree.iter().map(|process| process.threads.len()).sum();
-        let processes = self.tree.len() as u64 + self.births;
+        let processes = (self.tree.len() - self.zombies) as u64 + self.births;
         at_most(processes, self.limits.processes.into(), Limit::Processes)?;
         at_most(
             threads as u64 + self.births,
