@@ -234,7 +234,9 @@ def test_a_script_that_spins_the_event_loop_does_not_start_the_next(app):
 
 
 def test_an_idle_bridge_never_wakes(app):
-    app.connect().run("print(1)")
+    wire = app.connect()
+    wire.run("print(1)")
+    wire.ask("greet")
     tasks = list(Path(f"/proc/{app.process.pid}/task").glob("*/status"))
     samples = []
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import is_running, wait_until
+from harness import descendants, is_running, wait_until
 from harness.plain_bridge import SERVE, SERVE_ON_A_THREAD, launched, listening
 from harness.wire import Closed
 
@@ -169,7 +169,7 @@ def test_a_file_left_open_is_written(wire):
     [
         "while True: pass",
         "while True: print('x')",
-        "while True:\n try:\n  while True: pass\n except: pass",
+        "import time\nwhile True:\n try: time.sleep(0.07)\n except: pass",
         "try:\n while True: pass\nexcept BaseException: result = 'swallowed'",
     ],
 )
@@ -302,6 +302,13 @@ def test_a_child_that_ends_itself_is_an_error_that_says_so(forked, script, messa
     answer = forked.run(f"import os; print('kept', end=''); {script}")
     assert (answer["error"]["type"], answer["stdout"]) == ("ProcessEnded", "kept")
     assert message in answer["error"]["message"]
+
+
+def test_a_child_that_died_while_it_waited_is_replaced(forked):
+    [spare] = wait_until(lambda: descendants(forked.process.pid))
+    os.kill(spare, signal.SIGKILL)
+    wait_until(lambda: not is_running(spare))
+    assert forked.run("result = 1")["result"] == 1
 
 
 def test_a_child_finishes_like_a_program(forked):

@@ -91,7 +91,7 @@ class Adapter:
         raise NotImplementedError
 
     def names(self, request: Request) -> dict[str, Any]:
-        """The globals that a script starts with. Asked before `begin`."""
+        """The globals that a script starts with. Asked before `begin`, or in a forked child."""
         return {}
 
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
@@ -105,6 +105,12 @@ class Adapter:
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
         """Advice on a script's exception. None leaves it to the core, which finds near names."""
         return None
+
+    def rehearse(self) -> None:
+        """With `forks`: do in memory what scripts do, while the child waits for its script.
+
+        A child copies each page that it first writes to, which costs more than a small script.
+        """
 
     def restore(self, request: Request) -> None:
         """Load the last checkpoint. Launched only; called once, before `ready`."""

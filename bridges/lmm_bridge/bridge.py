@@ -12,6 +12,7 @@ from typing import Any, Callable
 
 from . import environment
 from .adapter import Adapter, Request, Settings, Unavailable
+from .context import Context
 from .handshake import Door
 from .jobs import Jobs
 from .script import summary
@@ -34,12 +35,13 @@ class Bridge:
         self._main_thread = threading.get_ident()
         self._attached = False
         self._forker = None
+        context = Context(adapter, version)
         if adapter.forks and settings.launched:
             from .forking import Forker  # Needs ctypes and Linux, which other bridges do not.
 
-            self._forker = Forker(self._server)
+            self._forker = Forker(self._server, context)
         fork = self._forker.run if self._forker else None
-        self._worker = Worker(self._server, adapter, version, fork)
+        self._worker = Worker(self._server, context, fork)
 
         if inherited:
             self._restore()

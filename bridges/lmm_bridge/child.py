@@ -5,7 +5,9 @@ from __future__ import annotations
 import atexit
 import gc
 import io
+import marshal
 import os
+import select
 import signal
 import sys
 import threading
@@ -14,10 +16,13 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from . import kernel
+from .adapter import Request
+from .context import Context
 from .frames import to_json
-from .script import COMPILE_ERRORS, Advisor, Verdict, compile_script, describe, evaluate, summary
+from .script import COMPILE_ERRORS, Verdict, compile_script, describe, evaluate, summary
 
 _REPORT_DESCRIPTOR = 3
+_ORDER_DESCRIPTOR = 4
 _BUFFER_BYTES = 65536
 
 
@@ -36,21 +41,22 @@ class _Eager(io.BufferedWriter):
         return written
 
 
-def live(
-    pipes: Sequence[int],
-    ruleset: int | None,
-    payload: bytes,
-    names: dict[str, Any],
-    limit: int,
-    advise: Advisor,
-) -> NoReturn:
-    """`pipes` become descriptors 1, 2 and 3. Never returns into the parent's code."""
+def live(pipes: Sequence[int], ruleset: int | None, context: Context) -> NoReturn:
+    """`pipes` become descriptors 1 to 4. Never returns into the parent's code."""
     try:
         _leave_parent(pipes, ruleset)
+        if not select.select([_ORDER_DESCRIPTOR], [], [], 0)[0]:
+            context.adapter.rehearse()
+            evaluate(compile_script(b"result = [0]"), {}, _BUFFER_BYTES, context.advise)
+            gc.collect()
+        with open(_ORDER_DESCRIPTOR, "rb") as order:
+            # Only the parent can write here.
+            payload, limit, request = marshal.loads(order.read())
         streams = _open_streams(limit)
+        names = context.names(Request(*request))
         own_id = os.getpid()
         try:
-            verdict = evaluate(compile_script(payload), names, limit, advise)
+            verdict = evaluate(compile_script(payload), names, limit, context.advise)
         except COMPILE_ERRORS as error:
             verdict = Verdict("error", error=describe(error))
         if verdict.status == "ok":
@@ -78,8 +84,8 @@ def _leave_parent(pipes: Sequence[int], ruleset: int | None) -> None:
     if ruleset is not None:
         kernel.enter(ruleset)
     for descriptor, source in enumerate([os.open(os.devnull, os.O_RDONLY), *pipes]):
-        os.dup2(source, descriptor, inheritable=descriptor != _REPORT_DESCRIPTOR)
-    os.closerange(_REPORT_DESCRIPTOR + 1, os.sysconf("SC_OPEN_MAX"))
+        os.dup2(source, descriptor, inheritable=descriptor < _REPORT_DESCRIPTOR)
+    os.closerange(_ORDER_DESCRIPTOR + 1, os.sysconf("SC_OPEN_MAX"))
     atexit._clear()
     # `random` reseeds itself after a fork.
     if "numpy.random" in sys.modules:

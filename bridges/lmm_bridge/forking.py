@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import gc
 import json
+import marshal
 import os
 import signal
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any, Callable
 
 from . import child, kernel
+from .adapter import Request
+from .context import Context
 from .frames import TO_HUB
 from .jobs import Job
 from .output import Output
 from .result_line import ResultLine
-from .script import Advisor, Verdict, failure, shortened
+from .script import Verdict, failure, shortened
 from .server import Server
 
 _READ_BYTES = 65536
@@ -23,9 +26,39 @@ _MAX_NOTES = 4
 Sinks = dict[int, Callable[[bytes], None]]
 
 
+class Child:
+    """A forked process that waits for its script."""
+
+    def __init__(self, ruleset: int | None, context: Context) -> None:
+        with ExitStack() as ours, ExitStack() as theirs:
+            #: Its standard output, standard error and report.
+            self.readers, ends = [], []
+            for _ in range(3):
+                reader, writer = os.pipe()
+                ours.callback(os.close, reader)
+                theirs.callback(os.close, writer)
+                self.readers.append(reader)
+                ends.append(writer)
+            reader, writer = os.pipe()
+            theirs.callback(os.close, reader)
+            self._order = ours.enter_context(open(writer, "wb"))
+            self.pid = os.fork()
+            if self.pid == 0:
+                child.live([*ends, reader], ruleset, context)
+            self.close = ours.pop_all().close
+
+    def send(self, payload: bytes, limit: int, request: Request) -> None:
+        fields = (request.target, request.work_dir, dict(request.arguments))
+        # If it has died, its status will say so.
+        with suppress(BrokenPipeError), self._order:
+            self._order.write(marshal.dumps((payload, limit, fields)))
+
+
 class Forker:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, context: Context) -> None:
         self._server = server
+        self._context = context
+        self._spare: Child | None = None
         self._terminated = False
         self._ruleset = kernel.nested_ruleset()
         kernel.adopt_orphans()
@@ -38,13 +71,13 @@ class Forker:
         gc.collect()
         gc.freeze()
 
-    def wait(self, seconds: float | None, also: Sinks | None = None) -> list[int]:
-        ready = self._server.turn(seconds, also or ())
-        if self._terminated:
-            self._server.stop()
-        return ready
+    def wait(self, seconds: float | None) -> None:
+        """Wait for a request, and use the time to fork its child."""
+        with suppress(OSError):  # `run` tries again, and can tell the hub.
+            self._spare = self._spare or Child(self._ruleset, self._context)
+        self._turn(seconds, {})
 
-    def run(self, job: Job, names: dict[str, Any], output: Output, advise: Advisor) -> Verdict:
+    def run(self, job: Job, request: Request, output: Output) -> Verdict:
         report = bytearray()
         stdout = ResultLine(lambda data: output.write("stdout", data), output.limit)
         takers: list[Callable[[bytes], None]] = [
@@ -52,21 +85,11 @@ class Forker:
             lambda data: output.write("stderr", data),
             lambda data: report.extend(data[: TO_HUB.json - len(report)]),
         ]
-        with ExitStack() as readers:
-            sinks: Sinks = {}
-            with ExitStack() as writers:
-                pipes = []
-                for taker in takers:
-                    reader, writer = os.pipe()
-                    readers.callback(os.close, reader)
-                    writers.callback(os.close, writer)
-                    sinks[reader] = taker
-                    pipes.append(writer)
-                pid = os.fork()
-                if pid == 0:
-                    child.live(pipes, self._ruleset, job.payload, names, output.limit, advise)
+        with closing(self._take_child()) as runner:
+            sinks = dict(zip(runner.readers, takers))
             try:
-                status = self._follow(pid, job, sinks)
+                runner.send(job.payload, output.limit, request)
+                status = self._follow(runner.pid, job, sinks)
             finally:
                 kernel.kill_descendants()
             # With every writer gone, each pipe ends.
@@ -76,12 +99,24 @@ class Forker:
         stdout.finish(verdict)
         return verdict
 
+    def _take_child(self) -> Child:
+        spare, self._spare = self._spare, None
+        if spare and os.waitpid(spare.pid, os.WNOHANG)[0]:
+            spare.close()
+            spare = None
+        return spare or Child(self._ruleset, self._context)
+
+    def _turn(self, seconds: float | None, sinks: Sinks) -> None:
+        for descriptor in self._server.turn(seconds, sinks):
+            if descriptor in sinks:
+                _read(descriptor, sinks)
+        if self._terminated:
+            self._server.stop()
+
     def _follow(self, pid: int, job: Job, sinks: Sinks) -> int | None:
         """The child's wait status, or None if it is to be killed."""
         while not (job.given_up() or self._server.jobs.stopped):
-            for descriptor in self.wait(None, sinks):
-                if descriptor in sinks:
-                    _read(descriptor, sinks)
+            self._turn(None, sinks)
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
                 return status

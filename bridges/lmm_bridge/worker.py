@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import time
-from contextlib import suppress
-from typing import Any, Callable
+from typing import Callable
 
-from .adapter import Adapter, Request, Rollback, Step, Unavailable
+from .adapter import Request, Rollback, Step, Unavailable
+from .context import Context
 from .frames import FrameError
-from .hints import generic_hint
 from .interruption import Interrupter
 from .jobs import Job
 from .output import Output
 from .script import (
     COMPILE_ERRORS,
-    Advisor,
     Verdict,
     compile_script,
     describe,
@@ -30,16 +27,16 @@ from .values import lenient
 #: What the user reads in the application's history.
 STEP_LABEL = "LibreModular script"
 
-Runner = Callable[[Job, dict[str, Any], Output, Advisor], Verdict]
+Runner = Callable[[Job, Request, Output], Verdict]
 
 
 class Worker:
-    def __init__(self, server: Server, adapter: Adapter, version: str, fork: Runner | None) -> None:
+    def __init__(self, server: Server, context: Context, fork: Runner | None) -> None:
         #: From the start of the bridge; they go with the first answer that can carry them.
         self.early_warnings: list[str] = []
         self._server = server
-        self._adapter = adapter
-        self._application = f"{adapter.title} {version}"
+        self._context = context
+        self._adapter = context.adapter
         self._fork = fork
 
     def serve_one(self) -> bool:
@@ -100,20 +97,14 @@ class Worker:
 
     def _run(self, job: Job, request: Request) -> None:
         output = Output(self._server, job)
-        if os.environ.get("LMM_WORK_DIR") != request.work_dir:
-            os.environ["LMM_WORK_DIR"] = request.work_dir
-        try:
-            run = self._fork or self._prepare_in_process(job)
-        except COMPILE_ERRORS as error:
-            verdict = Verdict("error", error=describe(error))
+        prepared = self._fork or self._prepare_in_process(job, request)
+        if isinstance(prepared, Verdict):
             self._announce(job)
-            return self._conclude(job, request, output, verdict, "complete")
-        names = {"__name__": "__main__", "LMM_WORK_DIR": request.work_dir}
-        names.update(self._adapter.names(request))
+            return self._conclude(job, request, output, prepared, "complete")
         step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
         self._announce(job)
         try:
-            verdict = run(job, names, output, self._advise)
+            verdict = prepared(job, request, output)
             if verdict.status == "ok":
                 step.commit()
         except BaseException as error:
@@ -121,11 +112,15 @@ class Worker:
         rollback = None if verdict.status == "ok" else _roll_back(step, request)
         self._conclude(job, request, output, verdict, rollback)
 
-    def _prepare_in_process(self, job: Job) -> Runner:
+    def _prepare_in_process(self, job: Job, request: Request) -> Runner | Verdict:
         """Compile first, so that a syntax error leaves the application's history alone."""
-        code = compile_script(job.payload)
+        try:
+            code = compile_script(job.payload)
+        except COMPILE_ERRORS as error:
+            return Verdict("error", error=describe(error))
+        names, advise = self._context.names(request), self._context.advise
 
-        def run(job: Job, names: dict[str, Any], output: Output, advise: Advisor) -> Verdict:
+        def run(job: Job, request: Request, output: Output) -> Verdict:
             interrupter = Interrupter(job, self._server.lock)
             if job.given_up():
                 return Verdict("stopped")
@@ -139,16 +134,6 @@ class Worker:
         with self._server.lock:
             self._server.jobs.last_script = None
             job.answer("started")
-
-    def _advise(self, error: BaseException, names: dict[str, Any]) -> str | None:
-        """A hint is a courtesy: a fault in finding one must not hide the script's error."""
-        hint = None
-        if isinstance(error, Exception):
-            with suppress(Exception):
-                hint = self._adapter.hint(error, names)
-            with suppress(Exception):
-                hint = hint or generic_hint(error, self._application)
-        return shortened(str(hint)) if hint else None
 
     def _conclude(
         self, job: Job, request: Request, output: Output, verdict: Verdict, rollback: str | None

@@ -15,6 +15,7 @@ from .journal import DOCUMENT, Journal
 
 #: What inkex loads on first use, and what most scripts import; otherwise each child would.
 _PRELOADED = ("inkex.tween", "inkex.bezier", "colorsys", "csv", "json", "pathlib", "random")
+_SAMPLE = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>'
 
 
 class Inkex(Adapter):
@@ -32,11 +33,12 @@ class Inkex(Adapter):
         warnings.simplefilter("ignore", ResourceWarning)
         for name in _PRELOADED:
             importlib.import_module(name)
-        _warm_up(inkex)
-        self._version = str(inkex.__version__)
+        self._inkex = inkex
+        # Here it fills the caches of inkex, lxml and `re` for all children.
+        self.rehearse()
 
     def app_version(self) -> str:
-        return self._version
+        return str(self._inkex.__version__)
 
     def names(self, request: Request) -> dict[str, Any]:
         os.environ["LMM_DOCUMENT"] = os.path.join(request.work_dir, DOCUMENT)
@@ -46,16 +48,14 @@ class Inkex(Adapter):
         """Also with `undo` off: a half-written file is of no use to anybody."""
         return Journal(request.work_dir)
 
-
-def _warm_up(inkex: Any) -> None:
-    """One small edit fills the caches of inkex, lxml and `re`."""
-    document = inkex.load_svg('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>')
-    layer = document.getroot().add(inkex.Layer.new("layer"))
-    shape = layer.add(inkex.Rectangle.new(0, 0, 1, 1))
-    shape.style = {"fill": "#000000"}
-    shape.transform = inkex.Transform("rotate(1)")
-    shape.bounding_box()
-    document.write(io.BytesIO())
+    def rehearse(self) -> None:
+        inkex = self._inkex
+        document = inkex.load_svg(io.BytesIO(_SAMPLE))
+        layer = document.getroot().add(inkex.Layer.new("layer"))
+        shape = layer.add(inkex.Rectangle.new(0, 0, 1, 1))
+        shape.style = {"fill": "#000000"}
+        shape.bounding_box()
+        document.write(io.BytesIO())
 
 
 def create(settings: Settings) -> Adapter:
