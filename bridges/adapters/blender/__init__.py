@@ -1,0 +1,92 @@
+"""Blender's adapter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Callable
+
+import bpy
+
+from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_only_reads
+
+from . import checkpoint, hints, render, state, viewport
+from .gpu_probe import GpuProbe
+from .history import History, Unchanged
+from .window import WindowContext
+
+#: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
+POLL_SECONDS = 0.004
+GETTERS = ("hide_get", "select_get", "to_tuple", "visible_get")
+
+
+class Blender(Adapter):
+    title = "Blender"
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._window = WindowContext()
+        self._history = History(self._window)
+        self._gpu = GpuProbe()
+        self._unsaved = False
+
+    def app_version(self) -> str:
+        return ".".join(map(str, bpy.app.version))
+
+    def names(self, request: Request) -> dict[str, Any]:
+        return {"bpy": bpy}
+
+    def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
+        self._window.provide()
+        return {
+            "state": state.describe,
+            "viewport": viewport.draw,
+            "gpu": lambda request: Reply({"works": self._gpu.works()}),
+            "render": render.preview,
+            "checkpoint": self._checkpoint,
+        }
+
+    def begin(self, request: Request, label: str | None) -> Step:
+        self._window.provide()
+        if script_only_reads(("bpy", "mathutils"), GETTERS):
+            return Unchanged()
+        self._unsaved = True
+        return self._history.begin(request, label)
+
+    def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
+        advice = hints.advise(error)
+        return advice and f"In Blender {self.app_version()}, {advice}"
+
+    def restore(self, request: Request) -> None:
+        checkpoint.restore(request)
+
+    def attach(self, queue: Queue) -> None:
+        def poll() -> float | None:
+            try:
+                queue.run_pending()
+            finally:
+                self._window.release()
+            return None if queue.stopped else POLL_SECONDS
+
+        for handlers, handler in self._handlers():
+            handlers.append(handler)
+        if not bpy.app.background:
+            bpy.app.timers.register(poll, persistent=True)
+
+    def detach(self) -> None:
+        for handlers, handler in self._handlers():
+            if handler in handlers:
+                handlers.remove(handler)
+
+    def _handlers(self) -> list[tuple[list[Any], Any]]:
+        pairs = self._history.handlers + self._window.handlers
+        return [(getattr(bpy.app.handlers, event), handler) for event, handler in pairs]
+
+    def _checkpoint(self, request: Request) -> Reply:
+        if self._unsaved and self.settings.launched:
+            checkpoint.save(request)
+            self._unsaved = False
+        return Reply({})
+
+
+def create(settings: Settings) -> Adapter:
+    return Blender(settings)

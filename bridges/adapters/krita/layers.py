@@ -1,0 +1,43 @@
+"""Walking a document's layers and waiting for their picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .qt import run_events
+
+#: Krita draws changed shapes from a timer, 100 ms after the change.
+SHAPE_SECONDS = 0.25
+
+
+def walk(parent: Any, depth: int = 0) -> Iterator[tuple[Any, int]]:
+    """Each node below `parent` with its depth, in the order of the Layers docker: top first."""
+    for node in reversed(parent.childNodes()):
+        yield node, depth
+        yield from walk(node, depth + 1)
+
+
+def nodes(document: Any) -> list[Any]:
+    return [node for node, _ in walk(document.rootNode())]
+
+
+def identity(node: Any) -> str:
+    """It is the same in a clone of the document, and after saving and loading."""
+    return str(node.uniqueId().toString()).strip("{}")
+
+
+def is_open(document: Any) -> bool:
+    return document.rootNode() is not None
+
+
+def rectangle(bounds: Any) -> tuple[int, int, int, int]:
+    return bounds.x(), bounds.y(), bounds.width(), bounds.height()
+
+
+def redraw(document: Any) -> None:
+    """Krita does not notice `setPixelData`, and scripts forget to tell it."""
+    if any(node.type() == "vectorlayer" for node in nodes(document)):
+        run_events(SHAPE_SECONDS)
+    document.refreshProjection()
+    document.waitForDone()

@@ -1,0 +1,18 @@
+"""Blender for tests. `Opened(home, "blender")` gives the application alone."""
+
+from . import opened
+
+RESET = "bpy.ops.wm.read_homefile(use_factory_startup=True)"
+
+
+def session(folder, way, display=None):
+    return opened.session(folder, "blender", way, display)
+
+
+def add(name):
+    """A script that adds an empty object."""
+    return f"bpy.context.scene.collection.objects.link(bpy.data.objects.new({name!r}, None))\n"
+
+
+def names(blender):
+    return blender.run("result = sorted(bpy.data.objects.keys())")
