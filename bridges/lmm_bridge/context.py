@@ -17,8 +17,9 @@ class Context:
         self._application = f"{adapter.title} {version}"
 
     def names(self, request: Request) -> dict[str, Any]:
-        if os.environ.get("LMM_WORK_DIR") != request.work_dir:
-            os.environ["LMM_WORK_DIR"] = request.work_dir
+        if os.environb.get(b"LMM_WORK_DIR") != request.work_dir.encode():
+            # As bytes: an application may have left its Python with ASCII file names.
+            os.environb[b"LMM_WORK_DIR"] = request.work_dir.encode()
         own = self.adapter.names(request)
         return {"__name__": "__main__", "LMM_WORK_DIR": request.work_dir, **own}
 
