@@ -65,7 +65,7 @@ class SnapshotStep(ScriptStep):
 
     def _drop_clones(self) -> None:
         while self._snapshots:
-            _discard(self._snapshots.pop().clone)
+            self._snapshots.pop().clone.close()
 
 
 class WindowlessStep(SnapshotStep):
@@ -81,7 +81,7 @@ class WindowlessStep(SnapshotStep):
     def roll_back(self) -> Rollback:
         self._safeguards.close()
         for document in self._workspace.documents():
-            _discard(document)
+            self._workspace.discard(document)
         for snapshot in self._snapshots:
             snapshot.clone.setModified(snapshot.modified)
             self._workspace.adopt(snapshot.clone)
@@ -105,7 +105,7 @@ class WindowedStep(SnapshotStep):
         try:
             held, self._workspace.held = self._workspace.held, []
             for document in filter(is_open, held):
-                _discard(document)
+                self._workspace.discard(document)
             if self._active is not None and is_open(self._active):
                 self._undo_added_steps()
             doubts = [doubt for doubt in map(_mend, self._snapshots) if doubt]
@@ -152,9 +152,3 @@ def _history_position() -> Any:
             row = docker.findChild(QtWidgets.QListView).currentIndex().row()
             return row if row >= 0 else None
     return None
-
-
-def _discard(document: Any) -> None:
-    document.waitForDone()
-    document.setModified(False)
-    document.close()

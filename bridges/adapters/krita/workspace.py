@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from krita import Krita
+from krita import Document, Krita
 
 from .layers import identity, is_open, nodes
-from .qt import QtWidgets
+from .qt import QtCore, QtWidgets
 
 #: A replacement for a method, by class name and method name. It gets `self` first.
 Patches = dict[tuple[str, str], Callable[..., Any]]
+
+_close = Document.close
 
 
 class Workspace:
@@ -45,8 +47,24 @@ class Workspace:
             if not any(view.document() == document for view in application.views()):
                 application.activeWindow().addView(document)
 
+    def close(self, document: Any) -> Any:
+        """A closed view takes the OpenGL context with it, and Krita crashes on the next redraw."""
+        closed = _close(document)
+        QtCore.QCoreApplication.sendPostedEvents(None, QtCore.QEvent.Type.DeferredDelete)
+        for window in Krita.instance().windows():
+            for area in window.qwindow().findChildren(QtWidgets.QMdiArea):
+                for widget in area.findChildren(QtWidgets.QWidget):
+                    if hasattr(widget, "makeCurrent"):
+                        widget.makeCurrent()
+        return closed
+
+    def discard(self, document: Any) -> None:
+        document.waitForDone()
+        document.setModified(False)
+        self.close(document)
+
     def patches(self) -> Patches:
-        return {}
+        return {("Document", "close"): lambda document: self.close(document)}
 
 
 class Windowless(Workspace):
