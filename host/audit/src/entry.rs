@@ -80,6 +80,15 @@ impl Tally {
         }
     }
 
+    /// Adds `other`, with `label` before each of its texts.
+    pub fn absorb(&mut self, other: &Self, label: &str) {
+        let count = self.count.saturating_add(other.count);
+        for text in &other.first {
+            self.note(&format!("{label}: {text}"));
+        }
+        self.count = count;
+    }
+
     pub fn count(&self) -> u64 {
         self.count
     }

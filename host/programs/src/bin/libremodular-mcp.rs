@@ -1,1 +1,5 @@
-fn main() {}
+static BUNDLE: libremodular_host::Bundle = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
+
+fn main() -> std::process::ExitCode {
+    libremodular_host::main(&BUNDLE)
+}

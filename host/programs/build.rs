@@ -1,0 +1,60 @@
+//! Embeds the bridge core and every package under `modules/`, so that the programs need no files.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let root = Path::new("../..").canonicalize()?;
+    let (bridges, modules) = (root.join("bridges"), root.join("modules"));
+    // Watching all of `modules` would also watch its target folder.
+    println!("cargo::rerun-if-changed={}", bridges.display());
+    println!("cargo::rerun-if-changed={}/Cargo.lock", modules.display());
+
+    let mut packages = String::new();
+    for folder in sorted(&modules)? {
+        if !folder.join("module.wasm").is_file() {
+            continue;
+        }
+        let adapter = bridges
+            .join("adapters")
+            .join(folder.file_name().unwrap_or_default());
+        let _ = write!(
+            packages,
+            "&[{}{}{}],",
+            entries(&folder.join("module.toml"), "module.toml")?,
+            entries(&folder.join("module.wasm"), "module.wasm")?,
+            entries(&adapter, "bridge")?,
+        );
+    }
+    let bundle = format!(
+        "libremodular_host::Bundle {{ bootstrap: include_str!({:?}), core: &[{}], packages: &[{packages}] }}",
+        bridges.join("bootstrap.py"),
+        entries(&bridges.join("lmm_bridge"), "lmm_bridge")?,
+    );
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    fs::write(out.join("bundle.rs"), bundle)
+}
+
+/// `(name, bytes),` for the file at `path`, or for each file below it.
+fn entries(path: &Path, name: &str) -> io::Result<String> {
+    if path.is_file() {
+        return Ok(format!("({name:?}, include_bytes!({path:?})),"));
+    }
+    let mut all = String::new();
+    for child in sorted(path)? {
+        let part = child.file_name().unwrap_or_default().to_string_lossy();
+        if part != "__pycache__" && !part.starts_with('.') {
+            all += &entries(&child, &format!("{name}/{part}"))?;
+        }
+    }
+    Ok(all)
+}
+
+fn sorted(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}

@@ -1,0 +1,102 @@
+//! What a bridge may say.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::call::Stream;
+use crate::contract::{Rollback, ScriptError, Versions};
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Message {
+    Challenge {
+        protocol: u64,
+        #[serde(default)]
+        nonce: String,
+        #[serde(default)]
+        proof: String,
+    },
+    Rejected {
+        message: String,
+    },
+    Ready,
+    Greeting(Greeting),
+    Output {
+        stream: Stream,
+    },
+    Outcome(Box<Ending>),
+    Reply {
+        #[serde(default)]
+        body: Value,
+        #[serde(default)]
+        warnings: Vec<String>,
+    },
+    Failed {
+        message: String,
+    },
+    Declined {
+        why: String,
+        message: String,
+    },
+    Stopping,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Greeting {
+    app_version: Option<String>,
+    bridge_version: Option<String>,
+    pub last_script: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Ending {
+    pub status: String,
+    pub result: Value,
+    pub error: Option<Exception>,
+    pub hint: Option<String>,
+    rollback: Option<String>,
+    pub truncated: bool,
+    pub cut: Vec<Stream>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Exception {
+    r#type: String,
+    message: String,
+    traceback: String,
+}
+
+impl Greeting {
+    pub fn versions(&self) -> Versions {
+        Versions {
+            application: self.app_version.clone(),
+            bridge: self.bridge_version.clone(),
+        }
+    }
+}
+
+impl Ending {
+    pub fn rollback(&self) -> Option<Rollback> {
+        self.rollback.as_deref().map(|word| match word {
+            "complete" => Rollback::Complete,
+            "attempted" => Rollback::Attempted,
+            _ => Rollback::NotDone,
+        })
+    }
+}
+
+impl From<Exception> for ScriptError {
+    fn from(exception: Exception) -> Self {
+        Self {
+            kind: exception.r#type,
+            message: exception.message,
+            traceback: exception.traceback,
+        }
+    }
+}

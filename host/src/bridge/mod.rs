@@ -1,0 +1,12 @@
+//! The hub's side of the bridge protocol (`docs/reference/bridge-protocol.md`).
+
+mod connection;
+mod frame;
+mod handshake;
+mod message;
+mod port;
+
+pub use connection::{Break, Connection, Job, Place};
+pub use port::Port;
+
+const PROTOCOL: u64 = 1;

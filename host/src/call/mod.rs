@@ -1,0 +1,127 @@
+//! One tool call: its clock, its audit line, and what the hub has seen of it.
+
+mod clock;
+mod record;
+
+use std::sync::{Arc, MutexGuard};
+use std::time::{Duration, Instant};
+
+use libremodular_audit::{Entry, Log};
+use tokio_util::sync::CancellationToken;
+
+pub use clock::{Clock, unix_millis};
+pub use record::{Fate, Record, Stream};
+
+use crate::contract::Failure;
+use crate::sync::Shared;
+
+/// Enough to probe, start and restart everything that a module needs.
+const MAX_LAUNCHES: u64 = 16;
+
+/// Whoever waits for the answer.
+#[derive(Clone, Default)]
+pub struct Caller {
+    pub cancel: CancellationToken,
+    /// What the call is doing, for progress reports.
+    pub stage: Arc<Shared<String>>,
+}
+
+pub struct Call {
+    pub clock: Clock,
+    pub began: Instant,
+    pub max_output_bytes: usize,
+    stage: Arc<Shared<String>>,
+    record: Shared<Record>,
+    log: Arc<Log>,
+}
+
+impl Call {
+    pub fn new(
+        entry: Entry,
+        log: Arc<Log>,
+        caller: &Caller,
+        timeout: Duration,
+        max_output_bytes: usize,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            clock: Clock::new(timeout, caller.cancel.clone()),
+            began: Instant::now(),
+            max_output_bytes,
+            stage: caller.stage.clone(),
+            record: Shared::new(Record {
+                entry,
+                ..Record::default()
+            }),
+            log,
+        })
+    }
+
+    /// A call within this one, with a clock and limits of its own. It writes no audit line.
+    pub fn part(&self, timeout: Duration) -> Arc<Self> {
+        let caller = Caller {
+            cancel: self.clock.cancel.clone(),
+            stage: self.stage.clone(),
+        };
+        Self::new(
+            Entry::default(),
+            self.log.clone(),
+            &caller,
+            timeout,
+            self.max_output_bytes,
+        )
+    }
+
+    /// Puts a part's launches and denials on this call's line.
+    pub fn absorb(&self, part: &Self, label: &str) {
+        let (theirs, ours) = (&part.record().entry, &mut self.record().entry);
+        ours.launches.absorb(&theirs.launches, label);
+        ours.denials.absorb(&theirs.denials, label);
+    }
+
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        self.record.lock()
+    }
+
+    pub fn report(&self, stage: impl Into<String>) {
+        *self.stage.lock() = stage.into();
+    }
+
+    /// Refuses the module something, on the record.
+    pub fn deny(&self, what: impl Into<String>) -> Failure {
+        let what = what.into();
+        self.record().entry.denials.note(&what);
+        Failure::Denied(format!("the hub denied the module: {what}"))
+    }
+
+    /// Counts a program that is about to start.
+    pub fn launch(&self, what: &str) -> Result<(), Failure> {
+        if self.record().entry.launches.count() >= MAX_LAUNCHES {
+            return Err(self.deny(format!("more than {MAX_LAUNCHES} launches in one call")));
+        }
+        self.record().entry.launches.note(what);
+        Ok(())
+    }
+
+    /// The last gate before a script leaves the hub: no `started` line, no send.
+    pub fn before_send(&self) -> Result<(), Failure> {
+        self.clock.check()?;
+        self.audit("started").map_err(Failure::Denied)?;
+        self.report("running the script");
+        let mut record = self.record();
+        record.fate = Fate::InFlight;
+        record.sent_at = Some(Instant::now());
+        Ok(())
+    }
+
+    pub fn audit(&self, status: &str) -> Result<(), String> {
+        let mut record = self.record();
+        status.clone_into(&mut record.entry.status);
+        record.entry.duration_ms = millis(self.began.elapsed());
+        let appended = self.log.append(&record.entry);
+        appended.map_err(|error| format!("the audit log cannot be written: {error}"))
+    }
+}
+
+pub fn millis(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}

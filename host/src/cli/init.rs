@@ -1,0 +1,51 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::environment::Environment;
+use super::terminal::say;
+use crate::config::template;
+use crate::user::{Token, private};
+
+/// Create the configuration and the token
+#[derive(clap::Args)]
+#[command(after_help = "\
+Every application starts disabled, and a configuration that exists is never overwritten.
+
+Example:
+  libremodular-mcp init")]
+pub struct Init {
+    /// Replace the token; the old one stops working at once
+    #[arg(long)]
+    rotate: bool,
+}
+
+impl Init {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        for line in initialise(environment, self.rotate)? {
+            say(line)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Says, a line each, what became of the two files.
+pub fn initialise(environment: &Environment, rotate: bool) -> Result<[String; 2]> {
+    let (config, token) = (environment.paths.config_file(), environment.paths.token());
+    let word = |is_new| if is_new { "created" } else { "kept" };
+    let config_word = word(private::write_new(
+        &config,
+        template::initial(&environment.catalog()?).as_bytes(),
+    )?);
+    let token_word = if rotate {
+        private::write(&token, Token::generate().as_bytes())?;
+        "replaced"
+    } else {
+        word(private::write_new(&token, Token::generate().as_bytes())?)
+    };
+    Token::load(&token)?;
+    Ok([
+        format!("{config_word} {}", config.display()),
+        format!("{token_word} {}", token.display()),
+    ])
+}

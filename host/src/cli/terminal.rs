@@ -1,0 +1,84 @@
+//! Talking to a person: colour and progress only on a terminal, and outside text kept as text.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use indicatif::ProgressBar;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::text::printable;
+
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Logs to stderr, at the levels that `RUST_LOG` names.
+pub fn start_logging() {
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .and_then(|levels| levels.parse().ok());
+    let filter = asked.unwrap_or_else(|| Targets::new().with_target("libremodular", Level::WARN));
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(format)
+        .with(filter)
+        .init();
+}
+
+pub fn exit_code(result: Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
+        // A reader such as `head` that has seen enough is no failure.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        label(BAD, "error", &format!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+/// `label: text` on stderr.
+pub fn label(style: Style, label: &str, text: &str) {
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        printable(text.trim_end())
+    );
+}
+
+/// A line on stdout.
+pub fn say(text: impl AsRef<str>) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(text.as_ref()))
+}
+
+/// JSON on stdout. Its own escapes stand for whatever a terminal would act on.
+pub fn say_json(value: &impl serde::Serialize) -> Result<()> {
+    Ok(say(serde_json::to_string_pretty(value)?)?)
+}
+
+/// Shows `stage()` on a terminal for as long as `work` takes, unless that is no time at all.
+pub async fn with_progress<T>(stage: impl Fn() -> String, work: impl Future<Output = T>) -> T {
+    let spinner = ProgressBar::new_spinner();
+    let spin = async {
+        tokio::time::sleep(Duration::from_millis(400)).await;
+        loop {
+            spinner.set_message(printable(&stage()));
+            spinner.tick();
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    let value = tokio::select! {
+        value = work => value,
+        never = spin => never,
+    };
+    spinner.finish_and_clear();
+    value
+}

@@ -1,0 +1,132 @@
+//! The `[apps.TARGET]` blocks. Their modes and port keys come from the manifests.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{Roots, Section};
+use crate::package::manifest::Capability;
+use crate::package::{BridgeSettings, Catalog, Module};
+use crate::text::quoted;
+use crate::user::Paths;
+
+/// One target, as the operator set it up.
+#[derive(Clone)]
+pub struct App {
+    pub name: String,
+    pub module: Arc<Module>,
+    pub enabled: bool,
+    pub mode: String,
+    pub capability: Capability,
+    /// The bridge's port, if the module has a socket mode; `mode` need not be that one.
+    pub port: Option<u16>,
+    pub settings: BTreeMap<String, u16>,
+    pub program: Option<PathBuf>,
+    /// Its own roots and, for a bundled target, those of `[security]`.
+    pub roots: Roots,
+}
+
+pub fn parse(
+    mut blocks: Section,
+    common: &Roots,
+    paths: &Paths,
+    catalog: &Catalog,
+) -> Result<Vec<App>> {
+    let mut apps = Vec::new();
+    for module in &catalog.modules {
+        for target in &module.manifest.targets {
+            let mut app = App::parse(&target.name, module, blocks.table(&target.name)?, paths)?;
+            if module.is_bundled() {
+                app.roots.read.extend_from_slice(&common.read);
+                app.roots.write.extend_from_slice(&common.write);
+            }
+            apps.push(app);
+        }
+    }
+    // A block that nothing claims may be a broken module's, and that must not stop the hub.
+    if catalog.broken.is_empty() {
+        blocks.finish()?;
+    }
+    check_ports(&apps)?;
+    Ok(apps)
+}
+
+impl App {
+    fn parse(name: &str, module: &Arc<Module>, mut block: Section, paths: &Paths) -> Result<Self> {
+        let manifest = &module.manifest;
+        let enabled = block.get("enabled")?.unwrap_or(false);
+        let written: Option<String> = block.get("mode")?;
+        let mode = written
+            .as_ref()
+            .map_or(manifest.modes.first(), |name| manifest.mode(name));
+        let Some(mode) = mode else {
+            let known: Vec<_> = manifest
+                .modes
+                .iter()
+                .map(|mode| format!("{:?}", mode.name))
+                .collect();
+            let written = quoted(&written.unwrap_or_default());
+            return Err(block.error(
+                "mode",
+                format!("{written} is not a mode; use {}", known.join(" or ")),
+            ));
+        };
+        let mut port = |key: &str, default: u16| block.number(key, default.into(), 1..=65_535);
+        let bridge_port = manifest
+            .port()
+            .map(|it| port(&it.key, it.default))
+            .transpose()?;
+        let settings = manifest.settings.iter();
+        let settings =
+            settings.map(|(key, setting)| Ok((key.clone(), port(key, setting.default)?)));
+        let app = Self {
+            name: name.to_owned(),
+            module: module.clone(),
+            enabled,
+            mode: mode.name.clone(),
+            capability: mode.capability,
+            port: bridge_port,
+            settings: settings.collect::<Result<_>>()?,
+            program: block
+                .get::<PathBuf>("program")?
+                .map(|path| paths.expand(&path)),
+            roots: Roots::parse(&mut block, paths)?,
+        };
+        block.finish()?;
+        Ok(app)
+    }
+
+    /// The port that the hub connects to, in a socket mode.
+    pub fn socket_port(&self) -> Option<u16> {
+        self.port.filter(|_| self.capability == Capability::Socket)
+    }
+
+    /// What to build into a bridge for the user's own application.
+    pub fn bridge_settings(&self, paths: &Paths) -> BridgeSettings {
+        BridgeSettings {
+            port: self.port,
+            token_path: Some(paths.token()),
+            values: self.settings.clone(),
+        }
+    }
+}
+
+fn check_ports(apps: &[App]) -> Result<()> {
+    let mut owners = BTreeMap::new();
+    for app in apps.iter().filter(|app| app.enabled) {
+        let Some(port) = app.socket_port() else {
+            continue;
+        };
+        let owner = *owners.entry(port).or_insert(app);
+        if !Arc::ptr_eq(&owner.module, &app.module) {
+            bail!(
+                "[apps.{}] and [apps.{}] both use port {port}; give one another",
+                owner.name,
+                app.name
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! The operator's `config.toml`.
+
+mod apps;
+mod section;
+pub mod template;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+pub use apps::App;
+use section::Section;
+
+use crate::package::Catalog;
+use crate::text::{nearest, quoted};
+use crate::user::{Paths, private};
+
+const FORMAT: u64 = 1;
+const KIB: u64 = 1 << 10;
+const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+const DAY_S: u64 = 86_400;
+
+pub struct Config {
+    pub hub: Limits,
+    pub security: Security,
+    /// Every known target, enabled or not, in the catalog's order.
+    pub apps: Vec<App>,
+}
+
+#[derive(Clone)]
+pub struct Limits {
+    pub max_script_bytes: usize,
+    pub max_output_bytes: usize,
+    pub max_line_bytes: usize,
+    pub default_timeout: Duration,
+    pub max_timeout: Duration,
+    pub idle_stop: Duration,
+    pub max_memory_bytes: u64,
+    pub max_processes: u32,
+    pub max_work_bytes: u64,
+    pub max_work_files: u64,
+}
+
+pub struct Security {
+    pub allow_dangerous_scripts: bool,
+    pub audit_script_text: bool,
+    pub confine: bool,
+    pub roots: Roots,
+}
+
+#[derive(Clone, Default)]
+pub struct Roots {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+}
+
+impl Config {
+    /// With no file, nothing is enabled.
+    pub fn load(paths: &Paths, catalog: &Catalog) -> Result<Self> {
+        let file = paths.config_file();
+        let text = private::read(&file)?.unwrap_or_default();
+        Self::parse(&text, paths, catalog).with_context(|| file.display().to_string())
+    }
+
+    pub fn parse(text: &str, paths: &Paths, catalog: &Catalog) -> Result<Self> {
+        let mut top = Section::parse(text)?;
+        let format = top.get("format")?.unwrap_or(FORMAT);
+        ensure!(
+            format == FORMAT,
+            "format {format} is not one that this hub reads; upgrade libremodular-mcp"
+        );
+        let (hub, security, apps) = (
+            top.table("hub")?,
+            top.table("security")?,
+            top.table("apps")?,
+        );
+        top.finish()?;
+        let security = Security::parse(security, paths)?;
+        Ok(Self {
+            hub: Limits::parse(hub)?,
+            apps: apps::parse(apps, &security.roots, paths, catalog)?,
+            security,
+        })
+    }
+
+    /// The target whose settings a module's bridge gets: the first that is enabled on a port.
+    pub fn app_of(&self, module: &str) -> Result<&App> {
+        let name = module.to_ascii_lowercase();
+        let own = self
+            .apps
+            .iter()
+            .filter(|app| app.module.manifest.name == name || app.name == name);
+        own.min_by_key(|app| !(app.enabled && app.socket_port().is_some()))
+            .with_context(|| {
+                let meant = nearest(
+                    &name,
+                    self.apps
+                        .iter()
+                        .map(|app| app.module.manifest.name.as_str()),
+                );
+                format!(
+                    "{} is not a module; the nearest name is `{}`",
+                    quoted(module),
+                    meant.unwrap_or_default()
+                )
+            })
+    }
+}
+
+impl Limits {
+    fn parse(mut hub: Section) -> Result<Self> {
+        let seconds = Duration::from_secs;
+        let limits = Self {
+            max_script_bytes: hub.number("max_script_bytes", 256 * KIB, 1..=64 * MIB)?,
+            max_output_bytes: hub.number("max_output_bytes", MIB, 1..=64 * MIB)?,
+            max_line_bytes: hub.number("max_line_bytes", 8 * MIB, KIB..=GIB)?,
+            default_timeout: seconds(hub.number("default_timeout_s", 30, 1..=DAY_S)?),
+            max_timeout: seconds(hub.number("max_timeout_s", 300, 1..=DAY_S)?),
+            idle_stop: seconds(hub.number("idle_stop_s", 600, 1..=7 * DAY_S)?),
+            max_memory_bytes: hub.number("max_memory_bytes", 4 * GIB, MIB..=KIB * GIB)?,
+            max_processes: hub.number("max_processes", 64, 1..=32_768)?,
+            max_work_bytes: hub.number("max_work_bytes", 4 * GIB, KIB..=MIB * GIB)?,
+            max_work_files: hub.number("max_work_files", 20_000, 1..=10_000_000)?,
+        };
+        hub.finish()?;
+        Ok(limits)
+    }
+}
+
+impl Security {
+    fn parse(mut section: Section, paths: &Paths) -> Result<Self> {
+        let security = Self {
+            allow_dangerous_scripts: section.get("allow_dangerous_scripts")?.unwrap_or(false),
+            audit_script_text: section.get("audit_script_text")?.unwrap_or(false),
+            confine: section.get("confine")?.unwrap_or(true),
+            roots: Roots::parse(&mut section, paths)?,
+        };
+        section.finish()?;
+        Ok(security)
+    }
+}
+
+impl Roots {
+    fn parse(section: &mut Section, paths: &Paths) -> Result<Self> {
+        let mut list = |key| -> Result<Vec<PathBuf>> {
+            let written = section.get::<Vec<PathBuf>>(key)?.unwrap_or_default();
+            let roots: Vec<_> = written.iter().map(|root| paths.expand(root)).collect();
+            match roots.iter().find(|root| !root.is_absolute()) {
+                Some(root) => Err(section.error(key, format!("{root:?} must start with / or ~/"))),
+                None => Ok(roots),
+            }
+        };
+        Ok(Self {
+            read: list("extra_read_roots")?,
+            write: list("extra_write_roots")?,
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads one TOML table key by key, so that every mistake has a line and a suggestion.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use anyhow::{Error, Result, anyhow};
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+use crate::text::{nearest, quoted};
+
+pub struct Section<'a> {
+    text: &'a str,
+    /// The header, such as `apps.name`; empty at the top.
+    name: String,
+    table: DeTable<'a>,
+    /// The keys that were asked for, which are the valid ones.
+    valid: Vec<String>,
+}
+
+impl<'a> Section<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let table = DeTable::parse(text)?.into_inner();
+        Ok(Self {
+            text,
+            name: String::new(),
+            table,
+            valid: Vec::new(),
+        })
+    }
+
+    pub fn get<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
+        self.valid.push(key.to_owned());
+        let value = self.table.get(key).cloned().map(ValueDeserializer::from);
+        value
+            .map(T::deserialize)
+            .transpose()
+            .map_err(|error| self.error(key, error.message()))
+    }
+
+    pub fn number<T: TryFrom<u64>>(
+        &mut self,
+        key: &str,
+        default: u64,
+        range: RangeInclusive<u64>,
+    ) -> Result<T> {
+        let number = Some(self.get(key)?.unwrap_or(default)).filter(|n| range.contains(n));
+        number.and_then(|n| n.try_into().ok()).ok_or_else(|| {
+            self.error(
+                key,
+                format!("it must be from {} to {}", range.start(), range.end()),
+            )
+        })
+    }
+
+    /// A missing table is an empty one.
+    pub fn table(&mut self, key: &str) -> Result<Self> {
+        self.valid.push(key.to_owned());
+        let name = if self.name.is_empty() {
+            key.into()
+        } else {
+            format!("{}.{key}", self.name)
+        };
+        let table = match self.table.get(key).map(|value| value.get_ref()) {
+            None => DeTable::default(),
+            Some(DeValue::Table(table)) => table.clone(),
+            Some(_) => return Err(self.error(key, format!("it must be a section: [{name}]"))),
+        };
+        Ok(Self {
+            text: self.text,
+            name,
+            table,
+            valid: Vec::new(),
+        })
+    }
+
+    /// Refuses the first key that nothing asked for.
+    pub fn finish(self) -> Result<()> {
+        let mut keys = self.table.keys().map(|key| key.get_ref().as_ref());
+        let Some(unknown) = keys.find(|key| !self.valid.iter().any(|valid| valid == key)) else {
+            return Ok(());
+        };
+        let meant = nearest(unknown, self.valid.iter().map(String::as_str)).unwrap_or_default();
+        Err(self.error(unknown, format!("unknown key; did you mean `{meant}`?")))
+    }
+
+    pub fn error(&self, key: &str, problem: impl Display) -> Error {
+        let written = self.table.keys().find(|written| written.get_ref() == key);
+        let before = written.and_then(|written| self.text.get(..written.span().start));
+        let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
+        let place = if self.name.is_empty() {
+            String::new()
+        } else {
+            format!(" in [{}]", self.name)
+        };
+        anyhow!(
+            "{}{}{place}: {problem}",
+            line.unwrap_or_default(),
+            quoted(key)
+        )
+    }
+}

@@ -1,0 +1,176 @@
+//! The two tools, whatever carries them: MCP or the command line.
+
+mod arguments;
+mod changes;
+mod denied_path;
+mod execute;
+mod fit;
+mod overview;
+mod picture;
+mod state;
+mod target;
+mod verdict;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use libremodular_audit::{Entry, Log};
+use serde_json::{Map, Value};
+use tokio::sync::{OnceCell, Semaphore};
+
+pub use arguments::{MAX_LIMIT, MAX_PICTURE_SIZE};
+use picture::Gallery;
+pub use picture::Inline;
+use target::Target;
+
+use crate::call::{Call, Caller};
+use crate::config::Config;
+use crate::contract::Failure;
+use crate::package::Catalog;
+use crate::runtime::Runtime;
+use crate::text::{nearest, quoted, random_hex};
+use crate::user::{Paths, Token};
+
+/// The target that stands for the hub itself.
+const HUB: &str = "hub";
+/// Each call in progress may hold a script and an answer, so this bounds the hub's memory.
+const MAX_CALLS_AT_ONCE: u32 = 256;
+
+pub struct Hub {
+    paths: Paths,
+    config: Config,
+    catalog: Catalog,
+    targets: Vec<Target>,
+    log: Arc<Log>,
+    gallery: Arc<Gallery>,
+    /// Made by the first call that needs it, so that the handshake never waits for it.
+    runtime: OnceCell<Runtime>,
+    room: Semaphore,
+}
+
+/// A tool's answer, cut to fit and with the token taken out.
+pub struct Answer {
+    pub body: Value,
+    pub picture: Option<Inline>,
+    pub is_error: bool,
+}
+
+pub type Arguments = Map<String, Value>;
+
+impl Hub {
+    /// Touches no file and starts nothing.
+    pub fn new(paths: Paths, config: Config, catalog: Catalog) -> Self {
+        Self {
+            targets: Target::all(&config, &paths),
+            log: Arc::new(Log::new(paths.audit_log())),
+            gallery: Arc::new(Gallery::new(paths.captures.clone())),
+            runtime: OnceCell::new(),
+            room: Semaphore::new(MAX_CALLS_AT_ONCE as usize),
+            paths,
+            config,
+            catalog,
+        }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn enabled(&self) -> Vec<&str> {
+        self.targets.iter().map(Target::name).collect()
+    }
+
+    /// Resolves once no call is in progress.
+    pub async fn idle(&self) {
+        drop(self.room.acquire_many(MAX_CALLS_AT_ONCE).await);
+    }
+
+    /// Saves and ends what the hub launched. Returns what no answer has said yet.
+    pub async fn close(&self) -> Vec<String> {
+        futures::future::join_all(self.targets.iter().map(Target::close))
+            .await
+            .concat()
+    }
+
+    fn begin(&self, tool: &str, arguments: &Arguments, caller: &Caller) -> Arc<Call> {
+        let named = arguments
+            .get("target_app")
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let entry = Entry {
+            call_id: random_hex::<6>(),
+            tool: tool.into(),
+            target_app: crate::text::cut(named.trim(), 80).to_ascii_lowercase(),
+            ..Entry::default()
+        };
+        let limits = &self.config.hub;
+        let timeout = limits.default_timeout.min(limits.max_timeout);
+        Call::new(
+            entry,
+            self.log.clone(),
+            caller,
+            timeout,
+            limits.max_output_bytes,
+        )
+    }
+
+    /// Runs the body of a call. A flood or a panic fails that call alone, with an answer.
+    async fn admit<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let Ok(_place) = self.room.try_acquire() else {
+            return Err(Failure::Busy(format!(
+                "{MAX_CALLS_AT_ONCE} calls are in progress; wait for their answers"
+            )));
+        };
+        let panicked = |_| {
+            Err(Failure::Unavailable(
+                "the hub failed on this call; its standard error says where".into(),
+            ))
+        };
+        AssertUnwindSafe(work)
+            .catch_unwind()
+            .await
+            .unwrap_or_else(panicked)
+    }
+
+    fn target(&self, name: &str) -> Result<&Target, Failure> {
+        if let Some(target) = self.targets.iter().find(|target| target.name() == name) {
+            return Ok(target);
+        }
+        let problem = if name == HUB {
+            "`hub` runs no scripts; it is a target of get_state only".to_owned()
+        } else if self.catalog.module_of_target(name).is_some() {
+            let file = self.paths.config_file();
+            format!(
+                "`{name}` is disabled. The operator enables it with `enabled = true` under [apps.{name}] in {} and restarts the hub",
+                file.display()
+            )
+        } else if let Some(broken) = self
+            .catalog
+            .broken
+            .iter()
+            .find(|broken| name.starts_with(&broken.name))
+        {
+            broken.problem.clone()
+        } else {
+            let meant = nearest(name, self.catalog.target_names()).unwrap_or(HUB);
+            format!(
+                "{} is not a target; the nearest name is `{meant}`",
+                quoted(name)
+            )
+        };
+        let enabled = if self.targets.is_empty() {
+            "none".into()
+        } else {
+            self.enabled().join(", ")
+        };
+        Err(Failure::Denied(format!(
+            "{problem}\nEnabled targets: {enabled}."
+        )))
+    }
+
+    /// Read afresh, so that a rotated token is kept out of answers too.
+    fn token(&self) -> Option<Token> {
+        Token::load(&self.paths.token()).ok()
+    }
+}

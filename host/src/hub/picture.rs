@@ -1,0 +1,185 @@
+//! A module's picture: checked, kept as a file, and scaled for the model.
+
+use std::fs;
+use std::io::{Cursor, ErrorKind, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use image::codecs::jpeg::JpegEncoder;
+use image::imageops::FilterType;
+use image::{DynamicImage, ImageFormat, ImageReader};
+
+use super::{Hub, Target};
+use crate::call::Call;
+use crate::runtime::Guest;
+use crate::sync::{Shared, blocking};
+use crate::text::sha256;
+use crate::user::private;
+
+const MAX_PNG_BYTES: usize = 32 << 20;
+const MAX_SIDE: u32 = 4096;
+/// As base64 this is half of what an answer may hold.
+const MAX_INLINE_BYTES: usize = 375_000;
+const JPEG_QUALITY: u8 = 85;
+const CAPTURES_KEPT: usize = 50;
+const CAPTURE_LIFE: Duration = Duration::from_secs(3600);
+
+#[derive(Clone)]
+pub struct Inline {
+    pub mime_type: &'static str,
+    pub base64: String,
+}
+
+pub struct Capture {
+    pub path: String,
+    pub inline: Inline,
+}
+
+pub struct Gallery {
+    folder: PathBuf,
+    /// Looking twice at the same thing is common, and scaling is the slow part.
+    last: Shared<Option<((String, u32), Inline)>>,
+}
+
+impl Hub {
+    /// A picture that cannot be had is a warning, not a failure.
+    pub(super) async fn capture(
+        &self,
+        guest: &mut Guest,
+        target: &Target,
+        call: &Call,
+        max_size: u32,
+        warnings: &mut Vec<String>,
+    ) -> Option<Capture> {
+        call.report("drawing the picture");
+        let kept = match guest.capture(max_size).await {
+            Ok(picture) => {
+                warnings.extend(picture.warnings);
+                let (gallery, name, png) = (
+                    Arc::clone(&self.gallery),
+                    target.name().to_owned(),
+                    picture.png?,
+                );
+                blocking(move || gallery.keep(&name, &png, max_size))
+                    .await
+                    .map_err(|error| format!("{error:#}"))
+            }
+            Err(failure) => Err(failure.message().to_owned()),
+        };
+        kept.inspect_err(|problem| warnings.push(format!("no picture: {problem}")))
+            .ok()
+    }
+}
+
+impl Gallery {
+    pub fn new(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            last: Shared::default(),
+        }
+    }
+
+    fn keep(&self, target: &str, png: &[u8], max_size: u32) -> Result<Capture> {
+        ensure!(
+            png.len() <= MAX_PNG_BYTES,
+            "the module's picture is over {} MiB",
+            MAX_PNG_BYTES >> 20
+        );
+        let key = (sha256(png), max_size);
+        // Held throughout, so that only one picture is in memory unpacked.
+        let mut last = self.last.lock();
+        let inline = match last.take().filter(|(known, _)| *known == key) {
+            Some((_, inline)) => inline,
+            None => inline(png, max_size)?,
+        };
+        *last = Some((key, inline.clone()));
+        let path = self
+            .save(target, png)
+            .with_context(|| format!("cannot write in {}", self.folder.display()))?;
+        self.prune();
+        Ok(Capture {
+            path: path.to_string_lossy().into_owned(),
+            inline,
+        })
+    }
+
+    fn save(&self, target: &str, png: &[u8]) -> Result<PathBuf> {
+        private::create_folder(&self.folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        draft.write_all(png)?;
+        let mut time = chrono::Utc::now();
+        loop {
+            let path = self
+                .folder
+                .join(format!("{target}-{}.png", time.format("%Y%m%dT%H%M%S%3fZ")));
+            match draft.persist_noclobber(&path) {
+                Ok(_) => return Ok(path),
+                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => draft = taken.file,
+                Err(failed) => return Err(failed.error.into()),
+            }
+            time += Duration::from_millis(1);
+        }
+    }
+
+    fn prune(&self) {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let aged = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())));
+        let mut files: Vec<_> = aged.collect();
+        files.sort();
+        for (newer, (time, path)) in files.iter().rev().enumerate() {
+            if newer >= CAPTURES_KEPT || time.elapsed().is_ok_and(|age| age > CAPTURE_LIFE) {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+/// The PNG itself where it fits; else scaled; else as JPEG, smaller until it does.
+fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
+    let mut limits = image::Limits::default();
+    (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
+    let mut reader = ImageReader::with_format(Cursor::new(png), ImageFormat::Png);
+    reader.limits(limits);
+    let not_png =
+        || format!("the module's picture is not a PNG of at most {MAX_SIDE} pixels a side");
+    let mut image = reader.decode().with_context(not_png)?;
+    let encoded = |mime_type, bytes: &[u8]| {
+        (bytes.len() <= MAX_INLINE_BYTES).then(|| Inline {
+            mime_type,
+            base64: BASE64_STANDARD.encode(bytes),
+        })
+    };
+
+    if image.width().max(image.height()) > max_size {
+        image = image.resize(max_size, max_size, FilterType::Triangle);
+    } else if let Some(inline) = encoded("image/png", png) {
+        return Ok(inline);
+    }
+    let mut bytes = Vec::new();
+    image.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
+    if let Some(inline) = encoded("image/png", &bytes) {
+        return Ok(inline);
+    }
+    let mut image = on_white(&image);
+    loop {
+        bytes.clear();
+        image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))?;
+        if let Some(inline) = encoded("image/jpeg", &bytes) {
+            return Ok(inline);
+        }
+        let side = image.width().max(image.height()) * 3 / 4;
+        image = image.resize(side, side, FilterType::Triangle);
+    }
+}
+
+/// JPEG has no transparency, and what is under a clear pixel is arbitrary.
+fn on_white(image: &DynamicImage) -> DynamicImage {
+    let mut page =
+        image::RgbaImage::from_pixel(image.width(), image.height(), image::Rgba([255; 4]));
+    image::imageops::overlay(&mut page, &image.to_rgba8(), 0, 0);
+    DynamicImage::from(page).into_rgb8().into()
+}

@@ -1,0 +1,205 @@
+//! An enabled target: its authority, its module's code, and whose turn it is.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::{Mutex, MutexGuard, OnceCell};
+
+use super::Hub;
+use crate::bridge::Port;
+use crate::call::Call;
+use crate::capability::{Authority, Capabilities, Quota, Reach};
+use crate::config::Config;
+use crate::contract::Failure;
+use crate::launch::{Launcher, Site};
+use crate::runtime::{Guest, Linked, Runtime};
+use crate::sync::{Shared, blocking};
+use crate::user::{Paths, private};
+
+const LOCK_RETRY: Duration = Duration::from_millis(4);
+
+pub struct Target {
+    pub authority: Arc<Authority>,
+    /// The outcome of a script whose caller did not wait for it.
+    pub last_script: Shared<Option<Value>>,
+    /// Shared by the targets of one bridge.
+    queue: Arc<Mutex<()>>,
+    /// Shared by the targets of one module: its code and its digest.
+    code: Arc<OnceCell<(Linked, String)>>,
+}
+
+/// The right to use the application, against this hub's other calls and against other hubs.
+pub struct Turn<'a> {
+    _lock: Option<File>,
+    _queue: MutexGuard<'a, ()>,
+}
+
+impl Target {
+    pub fn all(config: &Config, paths: &Paths) -> Vec<Self> {
+        let (mut ports, mut codes) = (BTreeMap::new(), BTreeMap::<_, Arc<OnceCell<_>>>::new());
+        let targets = config.apps.iter().filter(|app| app.enabled).map(|app| {
+            let (reach, queue) = match app.socket_port() {
+                Some(number) => {
+                    let new = || {
+                        (
+                            Arc::new(Port::new(app.module.clone(), number, paths.token())),
+                            Arc::default(),
+                        )
+                    };
+                    let (port, queue) = ports.entry(number).or_insert_with(new).clone();
+                    (Reach::Port(port), queue)
+                }
+                None => {
+                    let site = Site::new(
+                        app.clone(),
+                        paths.clone(),
+                        config.hub.clone(),
+                        config.security.confine,
+                    );
+                    (
+                        Reach::Launcher(Arc::new(Launcher::new(site))),
+                        Arc::default(),
+                    )
+                }
+            };
+            Self {
+                authority: Arc::new(Authority {
+                    app: app.clone(),
+                    work_dir: paths.work_dir(&app.name),
+                    reach,
+                }),
+                last_script: Shared::default(),
+                code: codes.entry(&app.module.manifest.name).or_default().clone(),
+                queue,
+            }
+        });
+        targets.collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.authority.app.name
+    }
+
+    pub fn launcher(&self) -> Option<&Launcher> {
+        match &self.authority.reach {
+            Reach::Launcher(launcher) => Some(launcher),
+            Reach::Port(_) => None,
+        }
+    }
+
+    /// What the next delivered answer must say.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.launcher()
+            .map(|it| std::mem::take(&mut *it.site.notices.lock()))
+            .unwrap_or_default()
+    }
+
+    pub async fn close(&self) -> Vec<String> {
+        if let Some(launcher) = self.launcher() {
+            launcher.close().await;
+        }
+        self.take_notices()
+    }
+}
+
+impl Hub {
+    /// Waits, first come first served and within the deadline.
+    pub(super) async fn turn<'a>(
+        &self,
+        target: &'a Target,
+        call: &Call,
+    ) -> Result<Turn<'a>, Failure> {
+        call.report("waiting for its turn");
+        let wait = async {
+            let _queue = target.queue.lock().await;
+            private::create_folder(&target.authority.work_dir)?;
+            // A bridge on a port queues the hubs itself.
+            if target.launcher().is_none() {
+                return Ok(Turn {
+                    _lock: None,
+                    _queue,
+                });
+            }
+            // Whoever is next holds the gate, so a busy hub cannot take every turn.
+            let path = |ending| {
+                self.paths
+                    .locks()
+                    .join(format!("{}.{ending}", target.name()))
+            };
+            let _gate = lock(&path("gate")).await?;
+            Ok(Turn {
+                _lock: Some(lock(&path("turn")).await?),
+                _queue,
+            })
+        };
+        call.clock.within(wait).await.unwrap_or_else(|expired| {
+            Err(Failure::Busy(format!(
+                "{} while `{}` was serving other calls",
+                expired.message(),
+                target.name()
+            )))
+        })
+    }
+
+    /// A new instance of the target's module.
+    pub(super) async fn guest(
+        &self,
+        target: &Target,
+        call: &Arc<Call>,
+        is_probe: bool,
+    ) -> Result<Guest, Failure> {
+        let runtime = self
+            .runtime
+            .get_or_try_init(|| async { Runtime::new(self.paths.compiled()) })
+            .await?;
+        let load = || async {
+            let module = target.authority.app.module.clone();
+            let read = blocking(move || module.package()).await;
+            let (package, digest) = read.map_err(|error| Failure::Denied(format!("{error:#}")))?;
+            let name = &target.authority.app.module.manifest.name;
+            let linked = runtime.link(name, &digest, package.component()?).await?;
+            Ok::<_, Failure>((linked, digest))
+        };
+        let pause = (!target.code.initialized()).then(|| {
+            call.report("loading the module");
+            call.clock.pause()
+        });
+        let (linked, digest) = call
+            .clock
+            .within(target.code.get_or_try_init(load))
+            .await??;
+        drop(pause);
+        call.record().entry.module_digest = Some(digest.clone());
+
+        let limits = &self.config.hub;
+        let quota = Quota {
+            bytes: limits.max_work_bytes,
+            files: limits.max_work_files,
+        };
+        let capabilities =
+            Capabilities::new(target.authority.clone(), call.clone(), quota, is_probe);
+        runtime
+            .instantiate(linked, capabilities, call.clone())
+            .await
+    }
+}
+
+async fn lock(path: &Path) -> Result<File, Failure> {
+    let file = private::open_lock(path)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(std::fs::TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
+            Err(error) => {
+                return Err(Failure::Unavailable(format!(
+                    "cannot lock {}: {error}",
+                    path.display()
+                )));
+            }
+        }
+    }
+}

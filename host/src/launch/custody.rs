@@ -1,0 +1,124 @@
+//! One hub at a time holds an application whose documents live in memory.
+//!
+//! The lock file also counts the scripts since the last checkpoint, so that whoever starts the
+//! application next can say what was lost. Another hub asks for it through a FIFO.
+
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rustix::fs::{CWD, Mode, mkfifoat};
+use tokio::net::unix::pipe::{OpenOptions, Receiver};
+use tokio::time::{Instant, sleep};
+
+use super::Site;
+use crate::call::Call;
+use crate::contract::Failure;
+use crate::user::private;
+
+const RETRY: Duration = Duration::from_millis(50);
+const ASK_AGAIN: Duration = Duration::from_secs(2);
+/// The lock file's contents: this, then the count in ten digits.
+const FORMAT: &str = "format 1 unsaved ";
+
+pub struct Custody {
+    lock: File,
+    /// Readable when another hub wants the application.
+    pub requests: Arc<Receiver>,
+    pub unsaved: u32,
+    pub unsaved_since: Option<Instant>,
+}
+
+impl Custody {
+    /// Waits until `deadline` for the hub that holds the application to save and stop it.
+    pub async fn take(
+        site: &Site,
+        call: &Call,
+        recipe: &str,
+        deadline: Instant,
+    ) -> Result<Self, Failure> {
+        let path = |ending| {
+            site.paths
+                .locks()
+                .join(format!("{}.{recipe}.{ending}", site.app.name))
+        };
+        let (lock, fifo) = (private::open_lock(&path("lock"))?, path("ask"));
+        let mut ask_at = Instant::now();
+        while lock.try_lock().is_err() {
+            if Instant::now() >= deadline {
+                let title = &site.manifest().title;
+                return Err(Failure::Busy(format!(
+                    "another hub holds {title} and has not handed it over; try again, or stop that hub"
+                )));
+            }
+            if Instant::now() >= ask_at {
+                call.report("waiting for another hub to hand the application over");
+                if let Ok(holder) = OpenOptions::new().open_sender(&fifo) {
+                    let _ = rustix::io::write(&holder, b"?");
+                }
+                ask_at += ASK_AGAIN;
+            }
+            sleep(RETRY).await;
+        }
+        // Opening it tells whether this mattered.
+        let _ = mkfifoat(CWD, &fifo, Mode::RUSR | Mode::WUSR);
+        let requests = OpenOptions::new().read_write(true).open_receiver(&fifo);
+        let requests = requests.with_context(|| format!("cannot open {}", fifo.display()))?;
+
+        let written = std::io::read_to_string(&lock).unwrap_or_default();
+        let lost = written
+            .strip_prefix(FORMAT)
+            .and_then(|count| count.trim().parse().ok());
+        let mut custody = Self {
+            lock,
+            requests: Arc::new(requests),
+            unsaved: lost.unwrap_or(0),
+            unsaved_since: None,
+        };
+        if custody.unsaved > 0 {
+            site.notices.lock().push(format!(
+                "{} ended without saving. {}",
+                site.manifest().title,
+                custody.loss()
+            ));
+        }
+        // Also claims the disk space, so that counting cannot fail on a full disk.
+        custody
+            .count(0)
+            .context("cannot write the application's lock file")?;
+        Ok(custody)
+    }
+
+    /// A copy for the supervisor: the lock must outlast a hub that is killed.
+    pub fn hold(&self) -> Result<OwnedFd> {
+        Ok(self.lock.try_clone()?.into())
+    }
+
+    pub fn changed(&mut self) {
+        self.unsaved_since.get_or_insert_with(Instant::now);
+        let _ = self.count(self.unsaved.saturating_add(1));
+    }
+
+    pub fn saved(&mut self) {
+        self.unsaved_since = None;
+        let _ = self.count(0);
+    }
+
+    /// What ending the application now costs, as a sentence.
+    pub fn loss(&self) -> String {
+        match self.unsaved {
+            0 => "All work that had finished was saved and comes back.".into(),
+            1 => "The changes of the last finished script are lost; the documents come back as of the checkpoint before it.".into(),
+            n => format!("The changes of the last {n} finished scripts are lost; the documents come back as of the checkpoint before them."),
+        }
+    }
+
+    fn count(&mut self, unsaved: u32) -> std::io::Result<()> {
+        self.unsaved = unsaved;
+        self.lock
+            .write_all_at(format!("{FORMAT}{unsaved:010}\n").as_bytes(), 0)
+    }
+}

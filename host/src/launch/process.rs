@@ -1,0 +1,147 @@
+//! A launched program that is driven through its standard streams.
+
+use anyhow::Context;
+use libremodular_confine::{Descriptors, Ending, Tree};
+use libremodular_guard::Approved;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe::{Receiver, Sender};
+
+use super::Site;
+use super::drain::{Drain, Keep, output_pipe};
+use crate::call::{Call, Fate, Stream};
+use crate::contract::{Failure, ScriptError};
+use crate::text::cut;
+
+const CHUNK_BYTES: usize = 64 << 10;
+/// The longest UTF-8 character: reading this much past a limit shows that it was passed.
+const OVERSHOOT: usize = 4;
+
+pub struct Process {
+    pub recipe: String,
+    pub is_new: bool,
+    tree: Tree,
+    stdin: Option<Sender>,
+    stdout: Option<Receiver>,
+    stderr: Drain,
+}
+
+impl Process {
+    pub async fn start(site: &Site, call: &Call, recipe: &str) -> Result<Self, Failure> {
+        let pipes = || {
+            let (theirs, ours) = std::io::pipe()?;
+            std::io::Result::Ok((
+                (Sender::from_owned_fd(ours.into())?, theirs),
+                output_pipe()?,
+                output_pipe()?,
+            ))
+        };
+        let (stdin, stdout, stderr) = pipes().context("cannot make a pipe")?;
+        let descriptors = Descriptors {
+            stdin: stdin.1.into(),
+            stdout: stdout.1.into(),
+            stderr: stderr.1.into(),
+            bridge: None,
+            hold: None,
+        };
+        Ok(Self {
+            tree: site.spawn(call, recipe, descriptors).await?,
+            recipe: recipe.to_owned(),
+            is_new: true,
+            stdin: Some(stdin.0),
+            stdout: Some(stdout.0),
+            stderr: Drain::new(stderr.0, Keep::First(call.max_output_bytes + OVERSHOOT)),
+        })
+    }
+
+    /// Readies a kept process for another call. False if it has ended.
+    pub(super) fn resume(&mut self) -> bool {
+        self.is_new = false;
+        self.tree.wake();
+        self.tree.try_ended().is_none()
+    }
+
+    pub async fn write(&mut self, call: &Call, line: &str) -> Result<(), Failure> {
+        let stdin = self
+            .stdin
+            .as_mut()
+            .ok_or_else(|| Failure::Failed("standard input is closed".into()))?;
+        if call
+            .clock
+            .within(stdin.write_all(line.as_bytes()))
+            .await?
+            .is_ok()
+        {
+            return Ok(());
+        }
+        let ending = call.clock.within(self.tree.ended()).await?;
+        Err(Failure::Unavailable(format!("the program {ending}")))
+    }
+
+    pub async fn read(&mut self, call: &Call) -> Result<Option<Vec<u8>>, Failure> {
+        let Some(stdout) = &mut self.stdout else {
+            return Ok(None);
+        };
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        let count = call
+            .clock
+            .within(stdout.read_buf(&mut chunk))
+            .await?
+            .unwrap_or(0);
+        Ok((count > 0).then_some(chunk))
+    }
+
+    pub async fn take_errors(&self) -> String {
+        // Lets the drain catch up with the output that the module has just read.
+        tokio::task::yield_now().await;
+        String::from_utf8_lossy(&self.stderr.take()).into_owned()
+    }
+
+    pub async fn wait(&mut self, call: &Call) -> Result<i32, Failure> {
+        self.stdin = None;
+        match call.clock.within(self.tree.ended()).await? {
+            Ending::Exited(status) => Ok(status),
+            ending => Err(Failure::Unavailable(format!("the program {ending}"))),
+        }
+    }
+
+    /// Gives it the script and waits for its end, which is the script's.
+    pub async fn feed(&mut self, call: &Call, script: Approved) -> Result<(), Failure> {
+        let (Some(mut stdin), Some(stdout)) = (self.stdin.take(), self.stdout.take()) else {
+            return Err(Failure::Failed("standard input is closed".into()));
+        };
+        let mut stdout = Drain::new(stdout, Keep::First(call.max_output_bytes + OVERSHOOT));
+        call.before_send()?;
+        let exchange = async {
+            // A program may end without reading it all; its status tells.
+            let _ = stdin.write_all(script.text().as_bytes()).await;
+            drop(stdin);
+            self.tree.ended().await
+        };
+        let ending = call.clock.within(exchange).await;
+        self.tree.stop().await;
+        let (stdout, stderr) = (stdout.finish().await, self.stderr.finish().await);
+
+        let mut record = call.record();
+        record.add_output(Stream::Stdout, &stdout, call.max_output_bytes);
+        record.add_output(Stream::Stderr, &stderr, call.max_output_bytes);
+        let fate = match ending {
+            Err(_) => Fate::Stopped,
+            Ok(Ending::Exited(0)) => Fate::Succeeded,
+            Ok(ending @ (Ending::Exited(_) | Ending::Signalled(_))) => {
+                record.outcome.error = Some(ScriptError {
+                    kind: "ExitStatus".into(),
+                    message: format!("the program {ending}"),
+                    traceback: cut(&record.outcome.stderr, 4 << 10),
+                });
+                Fate::Failed
+            }
+            Ok(ending) => Fate::Lost(format!("the program {ending}")),
+        };
+        record.settle(fate);
+        Ok(())
+    }
+
+    pub(super) async fn stop(mut self) {
+        self.tree.stop().await;
+    }
+}

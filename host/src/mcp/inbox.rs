@@ -1,0 +1,171 @@
+//! Lines from the client. One that cannot be served still gets an answer, with its id if it has one.
+
+use std::io::{self, BufRead, Read};
+
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, RequestId};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+/// How far into an oversized line its id is looked for, in lines of the largest size.
+const ID_SEARCH_FACTOR: u64 = 4;
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+pub enum Incoming {
+    Message(Box<ClientJsonRpcMessage>),
+    Refusal(Value),
+}
+
+pub struct Inbox<R> {
+    input: R,
+    max_line_bytes: usize,
+    /// Whether the input stands in a line that was already refused.
+    is_mid_line: bool,
+}
+
+/// Skipping a value neither decodes its strings nor recurses, so this reads where the rest fails.
+#[derive(Deserialize)]
+struct Envelope {
+    id: Option<Value>,
+    method: Option<IgnoredAny>,
+}
+
+impl<R: BufRead> Inbox<R> {
+    pub fn new(input: R, max_line_bytes: usize) -> Self {
+        Self {
+            input,
+            max_line_bytes,
+            is_mid_line: false,
+        }
+    }
+
+    fn refuse_oversized(&mut self, start: &[u8]) -> Incoming {
+        let limit = self.max_line_bytes;
+        self.is_mid_line = true;
+        let rest = RestOfLine(self).take(limit as u64 * ID_SEARCH_FACTOR);
+        let mut id = None;
+        let mut reader =
+            serde_json::Deserializer::from_reader(io::BufReader::new(start.chain(rest)));
+        // The line may well not end; an id that came before that is good enough.
+        let _ = serde::Deserializer::deserialize_map(&mut reader, FindId(&mut id));
+        refusal(
+            id,
+            ErrorCode::INVALID_REQUEST,
+            &format!("the line is over max_line_bytes ({limit})"),
+        )
+    }
+}
+
+impl<R: BufRead> Iterator for Inbox<R> {
+    type Item = Incoming;
+
+    fn next(&mut self) -> Option<Incoming> {
+        loop {
+            if std::mem::take(&mut self.is_mid_line) {
+                self.input.skip_until(b'\n').ok()?;
+            }
+            let mut line = Vec::new();
+            let limit = self.max_line_bytes as u64 + 1;
+            if self
+                .input
+                .by_ref()
+                .take(limit)
+                .read_until(b'\n', &mut line)
+                .ok()?
+                == 0
+            {
+                return None;
+            }
+            if line.len() > self.max_line_bytes && !line.ends_with(b"\n") {
+                return Some(self.refuse_oversized(&line));
+            }
+            let line = line.strip_prefix(BOM).unwrap_or(&line).trim_ascii();
+            if let Some(incoming) = Some(line).filter(|line| !line.is_empty()).and_then(parse) {
+                return Some(incoming);
+            }
+        }
+    }
+}
+
+/// `None` for what must not be answered: a broken notification, or a response.
+fn parse(line: &[u8]) -> Option<Incoming> {
+    let problem = match serde_json::from_slice::<ClientJsonRpcMessage>(line) {
+        Ok(message @ JsonRpcMessage::Request(_)) => {
+            return Some(Incoming::Message(Box::new(message)));
+        }
+        Ok(message @ JsonRpcMessage::Notification(_)) if !has_id(line) => {
+            return Some(Incoming::Message(Box::new(message)));
+        }
+        // The hub sends no requests, so no response is awaited.
+        Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => return None,
+        Ok(_) => "its id must be a string or an integer".to_owned(),
+        Err(error) if error.is_data() => "it is not a JSON-RPC 2.0 request".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    let message = format!("the line cannot be read: {problem}");
+    match serde_json::from_slice(line) {
+        _ if line.starts_with(b"[") => Some(refusal(
+            None,
+            ErrorCode::INVALID_REQUEST,
+            "send one JSON object a line; batches are not served",
+        )),
+        Ok(Envelope {
+            id: None,
+            method: Some(_),
+        }) => None,
+        Ok(Envelope { id, .. }) => Some(refusal(id, ErrorCode::INVALID_REQUEST, &message)),
+        Err(_) => Some(refusal(None, ErrorCode::PARSE_ERROR, &message)),
+    }
+}
+
+fn has_id(line: &[u8]) -> bool {
+    serde_json::from_slice(line).is_ok_and(|envelope: Envelope| envelope.id.is_some())
+}
+
+fn refusal(id: Option<Value>, code: ErrorCode, message: &str) -> Incoming {
+    let id = id.filter(|id| id.is_number() || id.is_string());
+    Incoming::Refusal(
+        json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
+    )
+}
+
+/// Reads up to the end of the current line and no further.
+struct RestOfLine<'a, R>(&'a mut Inbox<R>);
+
+impl<R: BufRead> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.0.is_mid_line {
+            return Ok(0);
+        }
+        let mut part = Vec::new();
+        self.0
+            .input
+            .by_ref()
+            .take(buffer.len() as u64)
+            .read_until(b'\n', &mut part)?;
+        self.0.is_mid_line = !part.ends_with(b"\n");
+        part.as_slice().read(buffer)
+    }
+}
+
+/// Walks an object's keys until it has the id.
+struct FindId<'a>(&'a mut Option<Value>);
+
+impl<'de> serde::de::Visitor<'de> for FindId<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: serde::de::MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key == "id" {
+                *self.0 = Some(map.next_value::<RequestId>()?.into_json_value());
+                break;
+            }
+            map.next_value::<IgnoredAny>()?;
+        }
+        Ok(())
+    }
+}

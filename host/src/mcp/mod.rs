@@ -1,0 +1,132 @@
+//! The Model Context Protocol on standard input and output.
+
+mod inbox;
+mod tools;
+mod transport;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::call::Caller;
+use crate::hub::{Answer, Hub};
+use crate::text::quoted;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+/// Clients follow SIGTERM with SIGKILL two seconds later; each step of leaving gets part of that.
+const LEAVE_STEP: Duration = Duration::from_millis(800);
+
+struct Server {
+    hub: Arc<Hub>,
+}
+
+/// Serves until the client closes standard input or `stop` is cancelled.
+pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
+    let hub = Arc::new(hub);
+    let (stdio, outbox) = transport::open(hub.config().hub.max_line_bytes, stop.clone())?;
+    match (Server { hub: hub.clone() })
+        .serve_with_ct(stdio, stop.clone())
+        .await
+    {
+        Ok(service) => drop(service.waiting().await),
+        Err(error) => tracing::debug!("the client left before its first call: {error}"),
+    }
+    // Calls in progress stop their scripts and write their last audit line.
+    stop.cancel();
+    let _ = timeout(LEAVE_STEP, hub.idle()).await;
+    let _ = tokio::join!(
+        timeout(LEAVE_STEP, outbox.flushed()),
+        timeout(LEAVE_STEP, hub.close())
+    );
+    Ok(())
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("libremodular-mcp", crate::VERSION))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list(&self.hub)))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let caller = Caller {
+            cancel: context.ct.clone(),
+            ..Caller::default()
+        };
+        let arguments = request.arguments.unwrap_or_default();
+        let call = async {
+            match request.name.as_ref() {
+                tools::EXECUTE => Ok(self.hub.execute(arguments, &caller).await),
+                tools::STATE => Ok(self.hub.state(arguments, &caller).await),
+                other => {
+                    let problem = format!(
+                        "{} is not a tool; there are {} and {}",
+                        quoted(other),
+                        tools::EXECUTE,
+                        tools::STATE
+                    );
+                    Err(ErrorData::invalid_params(problem, None))
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            answer = call => Ok(result(answer?).into()),
+            never = report_progress(&context, &caller) => match never {},
+        }
+    }
+}
+
+async fn report_progress(
+    context: &RequestContext<RoleServer>,
+    caller: &Caller,
+) -> std::convert::Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        for count in 1u32.. {
+            tokio::time::sleep(PROGRESS_EVERY).await;
+            let progress = ProgressNotificationParam::new(token.clone(), count.into())
+                .with_message(caller.stage.lock().clone());
+            if caller.cancel.is_cancelled() || context.peer.notify_progress(progress).await.is_err()
+            {
+                break;
+            }
+        }
+    }
+    std::future::pending().await
+}
+
+fn result(answer: Answer) -> CallToolResult {
+    let mut content = vec![ContentBlock::text(answer.body.to_string())];
+    content.extend(
+        answer
+            .picture
+            .map(|picture| ContentBlock::image(picture.base64, picture.mime_type)),
+    );
+    if answer.is_error {
+        CallToolResult::error(content)
+    } else {
+        CallToolResult::success(content)
+    }
+}

@@ -1,0 +1,183 @@
+//! Every module that the hub knows: the bundled ones and those that the operator added.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::files::MANIFEST;
+use super::grant::Grant;
+use super::{Bundle, Embedded, Manifest, Package};
+use crate::text::{sha256, shell_word};
+use crate::user::Paths;
+
+const CHANGED: &str = "it changed on disk after it was granted";
+
+pub struct Module {
+    pub manifest: Manifest,
+    pub origin: Origin,
+    pub bundle: &'static Bundle,
+}
+
+pub enum Origin {
+    Bundled(Embedded),
+    Added { folder: PathBuf, grant: Grant },
+}
+
+/// An added module that cannot be used. It stops nothing else.
+pub struct Broken {
+    pub name: String,
+    pub problem: String,
+}
+
+pub struct Catalog {
+    pub modules: Vec<Arc<Module>>,
+    pub broken: Vec<Broken>,
+}
+
+impl Module {
+    pub fn is_bundled(&self) -> bool {
+        matches!(self.origin, Origin::Bundled(_))
+    }
+
+    /// The package's files and their digest, if they are the ones that were granted.
+    pub fn package(&self) -> Result<(Package, String)> {
+        let (folder, grant) = match &self.origin {
+            Origin::Added { folder, grant } => (folder, grant),
+            Origin::Bundled(files) => {
+                let package = Package::embedded(files);
+                let digest = package.digest();
+                return Ok((package, digest));
+            }
+        };
+        let granted = Package::read(folder).and_then(|package| {
+            ensure!(package.digest() == grant.digest, CHANGED);
+            Ok((package, grant.digest.clone()))
+        });
+        granted.map_err(|error| anyhow::Error::msg(refusal(&self.manifest.name, folder, &error)))
+    }
+
+    fn added(bundle: &'static Bundle, folder: &Path, name: &str) -> Result<Self> {
+        let grant = Grant::read(folder)?;
+        let bytes = Package::read_manifest(folder)?;
+        ensure!(sha256(&bytes) == grant.manifest_sha256, CHANGED);
+        let manifest = Manifest::parse(&bytes)?;
+        ensure!(manifest.name == name, "its folder is not named after it");
+        let origin = Origin::Added {
+            folder: folder.to_owned(),
+            grant,
+        };
+        Ok(Self {
+            manifest,
+            origin,
+            bundle,
+        })
+    }
+}
+
+impl Catalog {
+    pub fn load(bundle: &'static Bundle, paths: &Paths) -> Result<Self> {
+        let mut catalog = Self {
+            modules: Vec::new(),
+            broken: Vec::new(),
+        };
+        for files in bundle.packages {
+            let manifest = Manifest::parse(Package::embedded(files).file(MANIFEST)?)
+                .context("a bundled module is broken")?;
+            catalog.insert(Module {
+                manifest,
+                origin: Origin::Bundled(files),
+                bundle,
+            })?;
+        }
+        let entries = fs::read_dir(paths.modules())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut names: Vec<_> = entries
+            .flat_map(|entry| entry.file_name().into_string())
+            .collect();
+        // An install in progress has a name that no module can have.
+        names.retain(|name| super::validate::name(name).is_ok());
+        names.sort();
+        for name in names {
+            let folder = paths.modules().join(&name);
+            let added = Module::added(bundle, &folder, &name);
+            if let Err(error) = added.and_then(|module| catalog.insert(module)) {
+                let problem = refusal(&name, &folder, &error);
+                catalog.broken.push(Broken { name, problem });
+            }
+        }
+        Ok(catalog)
+    }
+
+    pub fn module(&self, name: &str) -> Option<&Arc<Module>> {
+        self.modules
+            .iter()
+            .find(|module| module.manifest.name == name)
+    }
+
+    pub fn module_of_target(&self, target: &str) -> Option<&Arc<Module>> {
+        self.modules
+            .iter()
+            .find(|module| module.manifest.target(target).is_some())
+    }
+
+    pub fn target_names(&self) -> impl Iterator<Item = &str> {
+        let targets = self
+            .modules
+            .iter()
+            .flat_map(|module| &module.manifest.targets);
+        targets.map(|target| target.name.as_str())
+    }
+
+    /// Refuses a manifest that claims what another module has. An update may keep its own.
+    pub fn check_free(&self, new: &Manifest) -> Result<()> {
+        for module in &self.modules {
+            let other = &module.manifest;
+            if other.name == new.name {
+                ensure!(
+                    !module.is_bundled(),
+                    "`{}` is a bundled module; choose another name",
+                    new.name
+                );
+                continue;
+            }
+            if let Some(target) = new
+                .targets
+                .iter()
+                .find_map(|target| other.target(&target.name))
+            {
+                bail!(
+                    "the target `{}` belongs to module `{}`; rename it",
+                    target.name,
+                    other.name
+                );
+            }
+            if let (Some(port), Some(taken)) = (new.port(), other.port())
+                && port.default == taken.default
+            {
+                bail!(
+                    "port {} belongs to module `{}`; choose another",
+                    port.default,
+                    other.name
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, module: Module) -> Result<()> {
+        self.check_free(&module.manifest)?;
+        self.modules.push(Arc::new(module));
+        Ok(())
+    }
+}
+
+fn refusal(name: &str, folder: &Path, error: &anyhow::Error) -> String {
+    format!(
+        "module `{name}` is refused: {error:#}. To review and grant it, run: libremodular-mcp module add {}",
+        shell_word(folder)
+    )
+}

@@ -1,0 +1,184 @@
+//! The shape of `module.toml`. `docs/reference/manifest.md` explains each key.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use libremodular_guard::ApplicationRules;
+use serde::{Deserialize, Serialize};
+
+use super::Signature;
+use super::desktop::{Addon, Launch};
+
+pub const FORMAT: u32 = 1;
+const PYTHON: &str = "python";
+
+pub type Environment = BTreeMap<String, String>;
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub format: u32,
+    pub name: String,
+    pub title: String,
+    pub version: String,
+    #[serde(default = "python")]
+    pub language: String,
+    pub targets: Vec<Target>,
+    pub modes: Vec<Mode>,
+    pub bridge: Option<Bridge>,
+    #[serde(default)]
+    pub settings: BTreeMap<String, Setting>,
+    #[serde(default)]
+    pub programs: BTreeMap<String, Program>,
+    #[serde(default)]
+    pub recipes: BTreeMap<String, Recipe>,
+    #[serde(default)]
+    pub operations: BTreeMap<String, Signature>,
+    #[serde(default)]
+    pub run_options: Signature,
+    #[serde(default)]
+    pub guard: ApplicationRules,
+    pub launch: Option<Launch>,
+    pub addon: Option<Addon>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    pub name: String,
+    pub usage: String,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mode {
+    pub name: String,
+    pub capability: Capability,
+    #[serde(default)]
+    pub aliases: Vec<String>,
+    pub port: Option<Port>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Capability {
+    Socket,
+    Launcher,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Port {
+    pub key: String,
+    pub default: u16,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bridge {
+    pub file: String,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Setting {
+    pub default: u16,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub main: bool,
+    pub install: Option<String>,
+    pub version: Option<Vec<String>>,
+    pub check: Option<Vec<String>>,
+    #[serde(default)]
+    pub env: Environment,
+    #[serde(default)]
+    pub inert_sockets: bool,
+    #[serde(default)]
+    pub user_fonts: bool,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    pub program: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    #[serde(default)]
+    pub env: Environment,
+    #[serde(default)]
+    pub bridge: bool,
+    pub checkpoint: Option<String>,
+    #[serde(default = "default_start_timeout_s")]
+    pub start_timeout_s: u64,
+    #[serde(default)]
+    pub profile_files: BTreeMap<String, String>,
+    #[serde(default)]
+    pub script_on_stdin: bool,
+    #[serde(default)]
+    pub lines: BTreeMap<String, Line>,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Line {
+    pub text: String,
+    #[serde(default)]
+    pub arguments: Signature,
+}
+
+fn python() -> String {
+    PYTHON.into()
+}
+
+fn default_start_timeout_s() -> u64 {
+    60
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let text = str::from_utf8(bytes).context("module.toml is not UTF-8")?;
+        let text = crate::text::without_bom(text);
+        let parsed = toml::from_str::<Self>(text);
+        // A newer format explains an unknown key better than the key does.
+        let format = match &parsed {
+            Ok(manifest) => manifest.format,
+            Err(_) => toml::from_str::<Versioned>(text).map_or(FORMAT, |known| known.format),
+        };
+        ensure!(
+            format == FORMAT,
+            "module.toml has format {format}, and this hub reads format {FORMAT}; upgrade libremodular-mcp"
+        );
+        let manifest = parsed.context("module.toml is not valid")?;
+        super::validate::validate(&manifest).context("module.toml is not valid")?;
+        Ok(manifest)
+    }
+
+    pub fn is_python(&self) -> bool {
+        self.language == PYTHON
+    }
+
+    pub fn target(&self, name: &str) -> Option<&Target> {
+        self.targets.iter().find(|target| target.name == name)
+    }
+
+    /// The mode that the operator means by `name`.
+    pub fn mode(&self, name: &str) -> Option<&Mode> {
+        let is_called = |known: &String| known.eq_ignore_ascii_case(name);
+        let mut modes = self.modes.iter();
+        modes.find(|mode| is_called(&mode.name) || mode.aliases.iter().any(is_called))
+    }
+
+    /// The bridge's port, for a module with a socket mode.
+    pub fn port(&self) -> Option<&Port> {
+        self.modes.iter().find_map(|mode| mode.port.as_ref())
+    }
+}

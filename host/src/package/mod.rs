@@ -1,0 +1,28 @@
+//! Packages: a manifest, a component and a bridge adapter, identified by one digest.
+
+mod arguments;
+mod assemble;
+mod catalog;
+pub mod desktop;
+mod files;
+mod grant;
+pub mod manifest;
+mod placeholder;
+mod validate;
+
+pub use arguments::Signature;
+pub use assemble::BridgeSettings;
+pub use catalog::{Catalog, Module};
+pub use files::Package;
+pub use manifest::Manifest;
+pub use placeholder::{fill, prefixes};
+
+/// Files by their path in a package.
+type Embedded = &'static [(&'static str, &'static [u8])];
+
+/// What is built into the programs.
+pub struct Bundle {
+    pub bootstrap: &'static str,
+    pub core: Embedded,
+    pub packages: &'static [Embedded],
+}

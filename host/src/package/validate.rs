@@ -1,0 +1,288 @@
+//! The rules that a manifest must meet beyond its shape.
+
+use std::collections::HashSet;
+use std::path::{Component, Path};
+
+use anyhow::{Context, Result, ensure};
+
+use super::arguments::is_identifier;
+use super::desktop::Step;
+use super::manifest::{Capability, Environment, Manifest, Program, Recipe};
+use super::{fill, prefixes};
+use crate::text::{one_line, printable, quoted};
+
+const MAX_NAME_BYTES: usize = 40;
+/// Every enabled target's text is in each answer about the hub.
+const MAX_USAGE_BYTES: usize = 599;
+const MAX_TARGETS: usize = 16;
+/// Each recipe may keep a process warm, with limits of its own.
+const MAX_RECIPES: usize = 8;
+const MAX_START_TIMEOUT_S: u64 = 300;
+/// Where a manifest may name a program by its path.
+const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/bin", "/opt", "/snap", "/var/lib/flatpak"];
+/// The keys that every `[apps.*]` block has.
+const RESERVED_KEYS: [&str; 5] = [
+    "enabled",
+    "mode",
+    "program",
+    "extra_read_roots",
+    "extra_write_roots",
+];
+
+pub fn validate(manifest: &Manifest) -> Result<()> {
+    name(&manifest.name)?;
+    for label in [&manifest.title, &manifest.version, &manifest.language] {
+        ensure!(
+            (1..=MAX_NAME_BYTES).contains(&label.len()) && one_line(label) == *label,
+            "title, version and language must each be one line of 1 to {MAX_NAME_BYTES} bytes"
+        );
+    }
+    targets(manifest)?;
+    modes(manifest)?;
+    if let Some(bridge) = &manifest.bridge {
+        ensure!(
+            is_identifier(&bridge.file) && bridge.file.ends_with(".py"),
+            "[bridge] file must be a plain name that ends in .py"
+        );
+    }
+    manifest.operations.keys().try_for_each(|key| name(key))?;
+    let main = manifest.programs.values().filter(|program| program.main);
+    ensure!(main.count() <= 1, "only one program can have main = true");
+    for (key, declared) in &manifest.programs {
+        name(key)?;
+        program(manifest, declared).with_context(|| format!("[programs.{key}]"))?;
+    }
+    ensure!(
+        manifest.recipes.len() <= MAX_RECIPES,
+        "there can be at most {MAX_RECIPES} recipes"
+    );
+    for (key, declared) in &manifest.recipes {
+        name(key)?;
+        recipe(manifest, declared).with_context(|| format!("[recipes.{key}]"))?;
+    }
+    let mut steps = manifest.launch.iter().flat_map(|launch| &launch.steps);
+    steps
+        .try_for_each(|declared| step(manifest, declared))
+        .context("[[launch.steps]]")
+}
+
+pub fn name(name: &str) -> Result<()> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    ensure!(
+        name.len() <= MAX_NAME_BYTES
+            && name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.chars().all(allowed),
+        "{} is not a name: start with a lower-case letter, then use up to {MAX_NAME_BYTES} of a-z, 0-9, - and _",
+        quoted(name)
+    );
+    ensure!(
+        name != "hub",
+        "the name `hub` is the hub's own; choose another"
+    );
+    Ok(())
+}
+
+fn targets(manifest: &Manifest) -> Result<()> {
+    ensure!(
+        (1..=MAX_TARGETS).contains(&manifest.targets.len()),
+        "there must be 1 to {MAX_TARGETS} [[targets]]"
+    );
+    let mut seen = HashSet::new();
+    for target in &manifest.targets {
+        name(&target.name)?;
+        ensure!(
+            seen.insert(&target.name),
+            "target `{}` is declared twice",
+            target.name
+        );
+        let usage = target.usage.replace("\r\n", "\n");
+        ensure!(
+            usage.len() <= MAX_USAGE_BYTES && printable(&usage) == usage,
+            "the usage of `{}` must be plain text of at most {MAX_USAGE_BYTES} bytes; it has {}",
+            target.name,
+            usage.len()
+        );
+    }
+    Ok(())
+}
+
+fn modes(manifest: &Manifest) -> Result<()> {
+    ensure!(
+        !manifest.modes.is_empty(),
+        "there must be at least one [[modes]]"
+    );
+    let mut seen = HashSet::new();
+    for mode in &manifest.modes {
+        for called in mode.aliases.iter().chain([&mode.name]) {
+            name(called)?;
+            ensure!(seen.insert(called), "mode `{called}` is declared twice");
+        }
+        let is_socket = mode.capability == Capability::Socket;
+        ensure!(
+            is_socket == mode.port.is_some(),
+            "mode `{}`: a socket mode needs a port, and a launcher mode has none",
+            mode.name
+        );
+        // Operators take these two names to mean that the kernel holds the script.
+        let sounds_confined = |called: &String| called == "headless" || called == "cli";
+        ensure!(
+            !(is_socket && mode.aliases.iter().chain([&mode.name]).any(sounds_confined)),
+            "a mode called `headless` or `cli` must have capability = \"launcher\""
+        );
+        ensure!(
+            !is_socket || (manifest.is_python() && manifest.bridge.is_some()),
+            "mode `{}`: a socket mode needs a [bridge] and language = \"python\", because only \
+             the guard stands before the user's own application",
+            mode.name
+        );
+    }
+    let ports = manifest.modes.iter().filter_map(|mode| mode.port.as_ref());
+    ensure!(
+        ports.clone().count() <= 1,
+        "there can be only one socket mode"
+    );
+    let settings = manifest
+        .settings
+        .iter()
+        .map(|(key, setting)| (key, setting.default));
+    let mut keys = HashSet::from(RESERVED_KEYS);
+    for (key, default) in settings.chain(ports.map(|port| (&port.key, port.default))) {
+        name(key)?;
+        ensure!(keys.insert(key), "the configuration key `{key}` is taken");
+        ensure!(
+            default >= 1024,
+            "the default of `{key}` must be a port from 1024 up"
+        );
+    }
+    Ok(())
+}
+
+fn program(manifest: &Manifest, program: &Program) -> Result<()> {
+    ensure!(
+        (1..=16).contains(&program.names.len()),
+        "there must be 1 to 16 names"
+    );
+    for name in &program.names {
+        let in_system = |folder: &&str| Path::new(name).strip_prefix(folder).is_ok_and(is_relative);
+        ensure!(
+            is_identifier(name) || SYSTEM_FOLDERS.iter().any(in_system),
+            "{} must be a plain name or a path under {}",
+            quoted(name),
+            SYSTEM_FOLDERS.join(", ")
+        );
+    }
+    let needs =
+        |program: &Program| prefixes(program.check.iter().flatten().chain(program.env.values()));
+    for other in needs(program)
+        .iter()
+        .filter_map(|name| manifest.programs.get(name))
+    {
+        ensure!(
+            needs(other).is_empty(),
+            "a program whose prefix is used cannot use a prefix itself"
+        );
+    }
+    let arguments = program.version.iter().chain(&program.check).flatten();
+    templates(manifest, arguments, &program.env)
+}
+
+fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
+    declared_program(manifest, &recipe.program)?;
+    ensure!(
+        (1..=MAX_START_TIMEOUT_S).contains(&recipe.start_timeout_s),
+        "start_timeout_s must be from 1 to {MAX_START_TIMEOUT_S}"
+    );
+    if recipe.bridge {
+        ensure!(
+            manifest.bridge.is_some(),
+            "bridge = true needs a [bridge] table"
+        );
+        ensure!(
+            manifest.is_python(),
+            "a bridge runs Python, so it needs language = \"python\""
+        );
+        ensure!(
+            recipe.lines.is_empty() && !recipe.script_on_stdin,
+            "a bridge has neither lines nor script_on_stdin"
+        );
+    }
+    if let Some(operation) = &recipe.checkpoint {
+        ensure!(
+            recipe.bridge && manifest.operations.contains_key(operation),
+            "checkpoint needs bridge = true and must name one of the [operations]"
+        );
+    }
+    for (path, source) in &recipe.profile_files {
+        ensure!(
+            is_relative(Path::new(path)),
+            "{} leaves the profile",
+            quoted(path)
+        );
+        let in_package = source
+            .strip_prefix("{package}/")
+            .map(Path::new)
+            .is_some_and(is_relative);
+        ensure!(
+            source == "{bridge}" || in_package,
+            "{} must be {{bridge}} or a path under {{package}}/",
+            quoted(source)
+        );
+    }
+    for (key, line) in &recipe.lines {
+        name(key)?;
+        fill(&line.text, |name| {
+            line.arguments.0.contains_key(name).then(String::new)
+        })?;
+    }
+    templates(
+        manifest,
+        recipe.args.iter().chain(recipe.profile_files.values()),
+        &recipe.env,
+    )
+}
+
+fn step(manifest: &Manifest, step: &Step) -> Result<()> {
+    declared_program(manifest, &step.program)?;
+    step.background
+        .as_ref()
+        .map_or(Ok(()), |other| declared_program(manifest, &other.program))
+}
+
+fn declared_program(manifest: &Manifest, name: &str) -> Result<()> {
+    ensure!(
+        manifest.programs.contains_key(name),
+        "{} is not one of the [programs]",
+        quoted(name)
+    );
+    Ok(())
+}
+
+fn templates<'a>(
+    manifest: &Manifest,
+    strings: impl Iterator<Item = &'a String>,
+    env: &'a Environment,
+) -> Result<()> {
+    for key in env.keys() {
+        let plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        ensure!(
+            plain,
+            "{} cannot be the name of an environment variable",
+            quoted(key)
+        );
+    }
+    let known = |name: &str| match name.strip_prefix("prefix:") {
+        Some(program) => manifest.programs.contains_key(program),
+        None if name == "bridge" => manifest.bridge.is_some(),
+        None => ["work", "profile", "profile_url", "package"].contains(&name),
+    };
+    for template in strings.chain(env.values()) {
+        fill(template, |name| known(name).then(String::new))?;
+    }
+    Ok(())
+}
+
+/// A path that cannot leave the folder that it is joined to.
+pub fn is_relative(path: &Path) -> bool {
+    let mut parts = path.components().peekable();
+    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
+}

@@ -1,0 +1,112 @@
+//! One instance of a module, for one call.
+
+use std::sync::Arc;
+
+use wasmtime::Store;
+
+use super::store::{self, Data};
+use super::{Linked, Runtime};
+use crate::call::Call;
+use crate::capability::{Capabilities, Script};
+use crate::contract::{App, Failure, Outcome, Page, Picture, RunOptions, Snapshot, Versions};
+use crate::text::{cut, one_line};
+
+pub struct Guest {
+    store: Store<Data>,
+    app: App,
+    call: Arc<Call>,
+    _ticking: Arc<()>,
+}
+
+impl Runtime {
+    pub async fn instantiate(
+        &self,
+        linked: &Linked,
+        capabilities: Capabilities,
+        call: Arc<Call>,
+    ) -> Result<Guest, Failure> {
+        let _ticking = self.ticker.run();
+        let mut store = store::limited(&self.engine, capabilities);
+        let app = supervised(&call, async {
+            linked.0.instantiate_async(&mut store).await.map(Ok)
+        })
+        .await?;
+        Ok(Guest {
+            store,
+            app,
+            call,
+            _ticking,
+        })
+    }
+}
+
+impl Guest {
+    pub async fn probe(&mut self) -> Result<Versions, Failure> {
+        supervised(&self.call, async {
+            let grants = self.store.data_mut().capabilities.grants()?;
+            self.app
+                .libremodular_module_application()
+                .call_probe(&mut self.store, &grants)
+                .await
+        })
+        .await
+    }
+
+    pub async fn execute(&mut self, script: Script) -> Result<Outcome, Failure> {
+        supervised(&self.call, async {
+            let options = RunOptions { undo: script.undo };
+            let capabilities = &mut self.store.data_mut().capabilities;
+            let (grants, script) = (capabilities.grants()?, capabilities.table.push(script)?);
+            self.app
+                .libremodular_module_application()
+                .call_execute(&mut self.store, &grants, script, options)
+                .await
+        })
+        .await
+    }
+
+    pub async fn state(&mut self, page: Page) -> Result<Snapshot, Failure> {
+        supervised(&self.call, async {
+            let grants = self.store.data_mut().capabilities.grants()?;
+            self.app
+                .libremodular_module_application()
+                .call_state(&mut self.store, &grants, page)
+                .await
+        })
+        .await
+    }
+
+    pub async fn capture(&mut self, max_size: u32) -> Result<Picture, Failure> {
+        supervised(&self.call, async {
+            let grants = self.store.data_mut().capabilities.grants()?;
+            self.app
+                .libremodular_module_application()
+                .call_capture(&mut self.store, &grants, max_size)
+                .await
+        })
+        .await
+    }
+}
+
+/// Ends guest code that outlasts its call, and turns a trap into that call's failure.
+async fn supervised<T>(
+    call: &Call,
+    guest: impl Future<Output = wasmtime::Result<Result<T, Failure>>>,
+) -> Result<T, Failure> {
+    let returned = tokio::select! {
+        biased;
+        returned = guest => returned,
+        () = call.clock.overrun() => {
+            return Err(Failure::TimedOut(format!("{} and the module had not returned, so the hub ended it", call.clock.cause())));
+        }
+    };
+    returned.unwrap_or_else(|trap| {
+        for line in cut(&format!("{trap:?}"), 8 << 10).lines() {
+            tracing::debug!(target: "module", "{}", one_line(line));
+        }
+        let cause = one_line(&cut(&trap.root_cause().to_string(), 300));
+        Err(Failure::Unavailable(format!(
+            "the module crashed: {cause}. RUST_LOG=module=debug shows its log"
+        )))
+    })
+}

@@ -1,0 +1,88 @@
+//! Making outside text fit to show.
+
+use std::path::Path;
+
+pub const TRUNCATED: &str = "[truncated]";
+
+/// `text`, or as much of it as fits in `max_bytes` together with [`TRUNCATED`].
+pub fn cut(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(max_bytes.saturating_sub(TRUNCATED.len()));
+    format!("{}{TRUNCATED}", &text[..end])
+}
+
+/// A name from outside, short and in quotes, for a message.
+pub fn quoted(name: &str) -> String {
+    format!("`{}`", one_line(&cut(name, 80)))
+}
+
+/// Escapes all that a terminal would act on, keeping line ends and tabs.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            shown += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Like [`printable`], and it cannot start a line of its own.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+/// The candidate that `name` most likely meant.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = cut(name, 80).to_lowercase();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&name, candidate);
+    candidates
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// A path as one word of a command that the user may paste.
+pub fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}
+
+/// `2 * N` random hex digits.
+pub fn random_hex<const N: usize>() -> String {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the kernel provides random numbers");
+    hex::encode(bytes)
+}
+
+pub fn timestamp() -> String {
+    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_splits_no_character() {
+        assert_eq!(cut(&"é".repeat(20), 16), "éé[truncated]");
+        assert_eq!(cut("short", 16), "short");
+    }
+
+    #[test]
+    fn escapes_do_not_reach_a_terminal() {
+        assert_eq!(one_line("a\x1b[2J\u{9b}\nb"), "a\\u001b[2J\\u009b\\nb");
+    }
+}

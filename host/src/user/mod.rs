@@ -1,0 +1,10 @@
+//! The user's own files: where they are, and how they are kept private and whole.
+
+pub mod folder;
+mod paths;
+pub mod private;
+mod token;
+
+pub use folder::Folder;
+pub use paths::Paths;
+pub use token::Token;

@@ -1,0 +1,120 @@
+//! Where the hub keeps things.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+const FOLDER: &str = "libremodular-mcp";
+
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub home: PathBuf,
+    /// `$XDG_CONFIG_HOME` and `$XDG_DATA_HOME` themselves.
+    pub config_home: PathBuf,
+    pub data_home: PathBuf,
+    pub config: PathBuf,
+    pub data: PathBuf,
+    pub state: PathBuf,
+    pub cache: PathBuf,
+    pub captures: PathBuf,
+}
+
+impl Paths {
+    pub fn from_ambient_environment() -> Result<Self> {
+        let home = env::home_dir()
+            .filter(|home| home.is_absolute())
+            .context("no home folder is known; set HOME to an absolute path")?;
+        // The XDG specification says to ignore a relative value.
+        let variable = |name| {
+            env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|p| p.is_absolute())
+        };
+        let base = |name, default| variable(name).unwrap_or_else(|| home.join(default));
+        let config_home = base("XDG_CONFIG_HOME", ".config");
+        let data_home = base("XDG_DATA_HOME", ".local/share");
+        let cache = base("XDG_CACHE_HOME", ".cache").join(FOLDER);
+        let runtime = variable("XDG_RUNTIME_DIR").map_or(cache.clone(), |dir| dir.join(FOLDER));
+        Ok(Self {
+            config: config_home.join(FOLDER),
+            data: data_home.join(FOLDER),
+            state: base("XDG_STATE_HOME", ".local/state").join(FOLDER),
+            captures: runtime.join("captures"),
+            cache,
+            config_home,
+            data_home,
+            home,
+        })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn token(&self) -> PathBuf {
+        self.config.join("token")
+    }
+
+    pub fn audit_log(&self) -> PathBuf {
+        self.state.join("audit.jsonl")
+    }
+
+    pub fn work_dir(&self, target: &str) -> PathBuf {
+        self.data.join("work").join(target)
+    }
+
+    /// Beside the work directories that they guard, and outside every grant.
+    pub fn locks(&self) -> PathBuf {
+        self.data.join("locks")
+    }
+
+    pub fn modules(&self) -> PathBuf {
+        self.data.join("modules")
+    }
+
+    pub fn profile(&self, target: &str, recipe: &str) -> PathBuf {
+        self.cache.join("profiles").join(target).join(recipe)
+    }
+
+    pub fn compiled(&self) -> PathBuf {
+        self.cache.join("compiled")
+    }
+
+    pub fn unpacked(&self) -> PathBuf {
+        self.cache.join("packages")
+    }
+
+    pub fn probes(&self) -> PathBuf {
+        self.cache.join("probes")
+    }
+
+    /// What no root may expose just by containing it.
+    pub fn protected(&self) -> Vec<PathBuf> {
+        let mut paths = vec![
+            self.config.clone(),
+            self.state.clone(),
+            self.locks(),
+            self.modules(),
+            self.work_dir(""),
+            self.cache.clone(),
+            self.captures.clone(),
+        ];
+        // A dotfile manager keeps the real files elsewhere.
+        let linked = [self.config_file(), self.token()].into_iter();
+        paths.extend(
+            linked
+                .filter(|path| path.is_symlink())
+                .flat_map(|path| path.canonicalize()),
+        );
+        paths
+    }
+
+    /// Replaces a leading `~`.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest).components().collect(),
+            Err(_) => path.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The secret that the hub shares with the bridges in the user's own applications.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use hmac::{Hmac, Mac};
+
+use super::private;
+
+const REDACTED: &str = "[redacted]";
+/// A cut that leaves fewer of its digits than this gives nothing away.
+const HARMLESS_DIGITS: usize = 8;
+
+/// It has no `Debug` or `Display`, so it cannot slip into a message.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Token(String);
+
+impl Token {
+    /// The contents of a new token file.
+    pub fn generate() -> String {
+        crate::text::random_hex::<32>() + "\n"
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        let missing = || {
+            format!(
+                "{} does not exist; run: libremodular-mcp init",
+                path.display()
+            )
+        };
+        let text = private::read(path)?.with_context(missing)?;
+        let digits = text.trim();
+        ensure!(
+            digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            "{} does not hold 64 hex digits; run: libremodular-mcp init --rotate",
+            path.display()
+        );
+        Ok(Self(digits.to_owned()))
+    }
+
+    pub fn sign(&self, message: &str) -> Hmac<sha2::Sha256> {
+        let keyed = Hmac::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any size");
+        Mac::chain_update(keyed, message)
+    }
+
+    pub fn redact(&self, text: &mut String) {
+        if text.contains(&self.0) {
+            *text = text.replace(&self.0, REDACTED);
+        }
+    }
+
+    /// For text that was cut, perhaps in the middle of the token.
+    pub fn redact_end(&self, text: &mut String) {
+        let mut starts = (HARMLESS_DIGITS..=self.0.len())
+            .rev()
+            .map(|end| &self.0[..end]);
+        if let Some(start) = starts.find(|start| text.ends_with(start)) {
+            text.replace_range(text.len() - start.len().., REDACTED);
+        }
+    }
+}
