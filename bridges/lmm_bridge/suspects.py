@@ -56,6 +56,26 @@ def failing_subscripts(error: BaseException) -> list[tuple[Any, Any]]:
     return pairs
 
 
+def failing_methods(error: BaseException) -> list[tuple[Any, str, list[Any]]]:
+    """Each object whose method the failing line calls, the method's name, and its arguments.
+
+    An argument that only running code could give is None. Indexing counts as `__getitem__`.
+    """
+    nodes, scope = failing_line(error)
+
+    def known(node: ast.expr) -> Any:
+        with suppress(Exception):
+            return _look_up(node, scope)
+
+    methods = []
+    for node in nodes:
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            methods.append((known(node.func.value), node.func.attr, [*map(known, node.args)]))
+        elif isinstance(node, ast.Subscript):
+            methods.append((known(node.value), "__getitem__", [known(node.slice)]))
+    return [method for method in methods if method[0] is not None]
+
+
 def attribute_owner(error: BaseException) -> tuple[Any, str] | None:
     """The object that lacked an attribute, and the attribute's name."""
     name = getattr(error, "name", None)

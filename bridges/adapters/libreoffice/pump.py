@@ -1,0 +1,68 @@
+"""Serving requests on the office's main thread, where no keystroke can fall into a script."""
+
+from __future__ import annotations
+
+import select
+import threading
+import time
+from typing import Any
+
+import unohelper
+from com.sun.star.awt import XCallback
+
+from lmm_bridge import Queue
+
+from .link import Link
+
+#: While the office owes a call back, how often to look whether it has died.
+LIVENESS_SECONDS = 0.2
+#: The longest stretch of a sleep that an interruption has to wait for.
+SLEEP_SLICE_SECONDS = 0.05
+
+
+class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
+    def __init__(self, link: Link, queue: Queue) -> None:
+        self._link = link
+        self._queue = queue
+        self._served = threading.Event()
+
+    def start(self) -> None:
+        if not self._link.inside and time.sleep.__module__ == "time":
+            _make_sleep_interruptible()
+        threading.Thread(target=self._run, name="lmm-pump", daemon=True).start()
+
+    def notify(self, _data: Any) -> None:
+        """Over a connection, UNO runs the calls made from here on the thread that called."""
+        try:
+            self._queue.run_pending()
+        finally:
+            self._served.set()
+
+    def _run(self) -> None:
+        bell = select.poll()
+        bell.register(self._queue, select.POLLIN)
+        while not self._link.ended.is_set():
+            bell.poll()
+            self._served.clear()
+            try:
+                office = self._link.office()
+                office.callbacks.addCallback(self, None)
+            except Exception:
+                # With no office, each request meets the same error and is declined with it.
+                self._queue.run_pending()
+                continue
+            while not (self._served.wait(LIVENESS_SECONDS) or office.gone):
+                pass
+
+
+def _make_sleep_interruptible() -> None:
+    """In a process of its own the script is on one of UNO's threads, which no signal wakes."""
+    whole = time.sleep
+
+    def sleep(seconds: Any, /) -> None:
+        end = time.monotonic() + seconds
+        whole(min(seconds, SLEEP_SLICE_SECONDS))
+        while (left := end - time.monotonic()) > 0:
+            whole(min(left, SLEEP_SLICE_SECONDS))
+
+    time.sleep = sleep
