@@ -5,9 +5,10 @@ checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/libremodular-dev
 mkdir -p "$cache"
 
+inkscape_packages=(inkscape python3-lxml python3-numpy python3-cssselect python3-scour python3-tinycss2)
 # The applications that Debian 12 and 13 both carry, and what drives them without a screen.
 application_packages=(
-    inkscape python3-lxml python3-numpy python3-cssselect python3-scour python3-tinycss2
+    "${inkscape_packages[@]}"
     blender libegl1 libegl-mesa0 libglx-mesa0 libgl1-mesa-dri
     krita python3-pyqt5
     libreoffice-writer libreoffice-calc libreoffice-impress
