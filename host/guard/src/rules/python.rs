@@ -61,6 +61,10 @@ pub const RESULTS: &[(&str, &str)] = &[
     ("xml.etree.ElementTree.parse", "ElementTree"),
     ("xml.etree.ElementTree.ElementTree", "ElementTree"),
     ("globals", "globals.__dict__"),
+    // Named so that its harmless `unlink()` is not taken for that of a path.
+    ("xml.dom.minidom.parse", "minidom.Document"),
+    ("xml.dom.minidom.parseString", "minidom.Document"),
+    ("xml.dom.minidom.Document", "minidom.Document"),
 ];
 
 /// What a star import must bring for paths to be evaluated.

@@ -1,6 +1,7 @@
 //! The guard through its public interface. Scripts are only read here, never run.
 
 mod application;
+mod corpus;
 mod limits;
 mod names;
 mod properties;
