@@ -82,3 +82,18 @@ pub async fn with_progress<T>(stage: impl Fn() -> String, work: impl Future<Outp
     spinner.finish_and_clear();
     value
 }
+
+/// Asks on the terminal, unless `--yes` has answered. With neither, nobody can agree.
+pub fn confirm(question: &str, yes: bool) -> Result<bool> {
+    if yes {
+        return Ok(true);
+    }
+    anyhow::ensure!(
+        io::IsTerminal::is_terminal(&io::stdin()),
+        "there is no terminal to ask on; to agree, run this again with --yes"
+    );
+    write!(io::stderr(), "{} [y/N] ", printable(question))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,6 +1,7 @@
 //! The operator's `config.toml`.
 
 mod apps;
+mod edit;
 mod section;
 pub mod template;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 pub use apps::App;
+pub use edit::Edit;
 use section::Section;
 
 use crate::package::Catalog;

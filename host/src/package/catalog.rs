@@ -125,11 +125,8 @@ impl Catalog {
     }
 
     pub fn target_names(&self) -> impl Iterator<Item = &str> {
-        let targets = self
-            .modules
-            .iter()
-            .flat_map(|module| &module.manifest.targets);
-        targets.map(|target| target.name.as_str())
+        let modules = self.modules.iter();
+        modules.flat_map(|module| module.manifest.target_names())
     }
 
     /// Refuses a manifest that claims what another module has. An update may keep its own.
@@ -166,6 +163,21 @@ impl Catalog {
             }
         }
         Ok(())
+    }
+
+    /// The catalog as it will be once `module` is added or updated.
+    pub fn replace(&mut self, module: Arc<Module>) -> Result<()> {
+        self.check_free(&module.manifest)?;
+        self.forget(&module.manifest.name);
+        self.modules.push(module);
+        Ok(())
+    }
+
+    /// The catalog as it will be once an added module is removed.
+    pub fn forget(&mut self, name: &str) {
+        self.modules
+            .retain(|it| it.is_bundled() || it.manifest.name != name);
+        self.broken.retain(|it| it.name != name);
     }
 
     fn insert(&mut self, module: Module) -> Result<()> {

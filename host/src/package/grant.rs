@@ -7,9 +7,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::{MANIFEST, Manifest, Package};
+use crate::text::{sha256, timestamp};
 use crate::user::private;
 
 pub const FILE: &str = "grant.toml";
+/// A copy of the manifest, to say what was agreed to after the package has changed on disk.
+const GRANTED_MANIFEST: &str = "granted.toml";
 pub const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -22,6 +26,26 @@ pub struct Grant {
 }
 
 impl Grant {
+    pub fn new(package: &Package) -> Result<Self> {
+        Ok(Self {
+            format: FORMAT,
+            digest: package.digest(),
+            manifest_sha256: sha256(package.file(MANIFEST)?),
+            granted_at: timestamp(),
+        })
+    }
+
+    pub fn write(&self, folder: &Path, package: &Package) -> Result<()> {
+        private::write(&folder.join(GRANTED_MANIFEST), package.file(MANIFEST)?)?;
+        private::write(&folder.join(FILE), toml::to_string(self)?.as_bytes())
+    }
+
+    /// The manifest that was granted for the package in `folder`, if any was.
+    pub fn manifest(folder: &Path) -> Option<Manifest> {
+        let text = private::read(&folder.join(GRANTED_MANIFEST)).ok()??;
+        Manifest::parse(text.as_bytes()).ok()
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let text = private::read(&folder.join(FILE))?.context("it was never granted")?;
         let grant: Self = toml::from_str(&text).context("its grant is damaged")?;

@@ -170,6 +170,10 @@ impl Manifest {
         self.targets.iter().find(|target| target.name == name)
     }
 
+    pub fn target_names(&self) -> impl Iterator<Item = &str> {
+        self.targets.iter().map(|target| target.name.as_str())
+    }
+
     /// The mode that the operator means by `name`.
     pub fn mode(&self, name: &str) -> Option<&Mode> {
         let is_called = |known: &String| known.eq_ignore_ascii_case(name);

@@ -12,8 +12,9 @@ mod validate;
 
 pub use arguments::Signature;
 pub use assemble::BridgeSettings;
-pub use catalog::{Catalog, Module};
-pub use files::Package;
+pub use catalog::{Catalog, Module, Origin};
+pub use files::{MANIFEST, Package};
+pub use grant::Grant;
 pub use manifest::Manifest;
 pub use placeholder::{fill, prefixes};
 

@@ -3,7 +3,7 @@
 mod cache;
 pub mod compile;
 mod guest;
-mod store;
+pub mod store;
 mod ticker;
 
 use std::path::PathBuf;

@@ -9,7 +9,7 @@ use super::ticker::TICK;
 use crate::capability::Capabilities;
 
 /// All of a guest's memories together: room for a language runtime and the largest file, twice.
-const MAX_MEMORY_BYTES: usize = 256 << 20;
+pub const MAX_MEMORY_BYTES: usize = 256 << 20;
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 /// A Python guest is a few dozen core instances.
 const MAX_INSTANCES: usize = 200;
@@ -20,7 +20,7 @@ const MAX_HANDLES: usize = 1000;
 const MAX_TRANSFER_BYTES: usize = 65 << 20;
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
 /// Time spent computing. Waiting for the application is not counted.
-const MAX_COMPUTE: Duration = Duration::from_secs(20);
+pub const MAX_COMPUTE: Duration = Duration::from_secs(20);
 
 pub struct Data {
     pub capabilities: Capabilities,

@@ -1,22 +1,54 @@
 //! `module …`
 
+mod add;
+mod candidate;
+mod description;
 mod export;
+mod inspect;
+mod installed;
+mod list;
+mod remove;
+mod rights;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use super::environment::Environment;
+use crate::package::{Catalog, Module};
+use crate::text::quoted;
 
 #[derive(clap::Subcommand)]
 pub enum ModuleCommand {
+    List(list::List),
+    Inspect(inspect::Inspect),
+    Add(add::Add),
+    Remove(remove::Remove),
     Export(export::Export),
 }
 
 impl ModuleCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         match self {
+            Self::List(list) => list.run(environment),
+            Self::Inspect(inspect) => inspect.run(environment),
+            Self::Add(add) => add.run(environment),
+            Self::Remove(remove) => remove.run(environment),
             Self::Export(export) => export.run(environment),
         }
     }
+}
+
+fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Arc<Module>> {
+    if let Some(broken) = catalog.broken.iter().find(|broken| broken.name == name) {
+        bail!("{}", broken.problem);
+    }
+    let unknown = || {
+        format!(
+            "{} is not a module; see `libremodular-mcp module list`",
+            quoted(name)
+        )
+    };
+    catalog.module(name).with_context(unknown)
 }

@@ -1,0 +1,116 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::candidate::Candidate;
+use super::description::Description;
+use super::installed::Draft;
+use crate::cli::environment::{Environment, block_on};
+use crate::cli::init::initialise;
+use crate::cli::terminal::{confirm, say};
+use crate::config::Edit;
+use crate::package::{Catalog, Grant, Manifest};
+
+/// Install or update a module, after showing what it can do
+#[derive(clap::Args)]
+#[command(after_help = "\
+The package is copied, so later changes to DIR need another `module add`. New targets are \
+enabled; the others keep their settings.
+
+Example:
+  libremodular-mcp module add ./demo")]
+pub struct Add {
+    /// The package's folder
+    dir: PathBuf,
+    /// Grant what is shown without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Add {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let paths = &environment.paths;
+        let candidate = Candidate::read(&self.dir, environment)?;
+        let name = &candidate.manifest().name;
+        // Nothing stays locked while a person reads, or while the compiler runs.
+        {
+            let mut change = Change::begin(&candidate, environment)?;
+            change.enable_new_targets(&candidate)?;
+            let config = change.edit.check(&change.catalog).context(MISFIT)?;
+            let description =
+                Description::new(&candidate.module, &candidate.package, &config, paths);
+            say(description.text())?;
+            if let Some(granted) = &change.granted {
+                say(description.changes_since(granted))?;
+            }
+        }
+        ensure!(
+            confirm(&format!("Grant all this to `{name}`?"), self.yes)?,
+            "`{name}` was not added"
+        );
+        block_on(candidate.compile(paths))?;
+
+        let mut change = Change::begin(&candidate, environment)?;
+        initialise(environment, false)?;
+        let draft = Draft::write(&candidate, paths)?;
+        // A block that no module claims would stop the hub, so each goes before its target does
+        // and comes after it.
+        change.edit.save(&change.catalog).context(MISFIT)?;
+        draft.install(&candidate.installed_folder(paths))?;
+        let enabled = change.enable_new_targets(&candidate)?;
+        change.edit.save(&change.catalog)?;
+
+        let verb = change.granted.map_or("added", |_| "updated");
+        say(format!("{verb} {name} {}", candidate.manifest().version))?;
+        for target in enabled {
+            say(format!("enabled {target}"))?;
+        }
+        say("A hub that is running sees this after a restart.")?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+const MISFIT: &str = "the configuration would not be valid with this module; mend it first";
+
+/// The catalog and the configuration as they will be.
+struct Change {
+    edit: Edit,
+    catalog: Catalog,
+    /// The manifest that the operator agreed to before, if this is an update.
+    granted: Option<Manifest>,
+}
+
+impl Change {
+    fn begin(candidate: &Candidate, environment: &Environment) -> Result<Self> {
+        let mut edit = Edit::open(&environment.paths, &environment.catalog()?)?;
+        // Read again under the lock: another command may have added a module meanwhile.
+        let mut catalog = environment.catalog()?;
+        catalog.replace(candidate.module.clone())?;
+        let granted = Grant::manifest(&candidate.installed_folder(&environment.paths));
+        for target in granted.iter().flat_map(|old| &old.targets) {
+            if catalog.module_of_target(&target.name).is_none() {
+                edit.remove_block(&target.name);
+            }
+        }
+        Ok(Self {
+            edit,
+            catalog,
+            granted,
+        })
+    }
+
+    fn enable_new_targets<'a>(&mut self, candidate: &'a Candidate) -> Result<Vec<&'a str>> {
+        let mut enabled = Vec::new();
+        for target in &candidate.manifest().targets {
+            let name = target.name.as_str();
+            let was_known = self.granted.iter().any(|old| old.target(name).is_some());
+            if !was_known || self.edit.get(&["apps", name]).is_none() {
+                self.edit.ensure_block(candidate.manifest(), name)?;
+                self.edit.set(&["apps", name], "enabled", true)?;
+                enabled.push(name);
+            }
+        }
+        Ok(enabled)
+    }
+}

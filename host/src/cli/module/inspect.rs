@@ -1,0 +1,48 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::candidate::Candidate;
+use super::description::Description;
+use crate::cli::environment::Environment;
+use crate::cli::terminal::{say, say_json};
+
+/// Show all that a module can do, running none of it
+#[derive(clap::Args)]
+#[command(after_help = "\
+An installed module's name wins over a folder of that name; write ./NAME for the folder.
+
+Example:
+  libremodular-mcp module inspect inkscape
+  libremodular-mcp module inspect ./demo --json")]
+pub struct Inspect {
+    /// A module, or a package's folder
+    #[arg(value_name = "NAME|DIR")]
+    module: String,
+    /// Print JSON, which includes the whole manifest
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let (config, catalog) = environment.configuration()?;
+        let folder = Path::new(&self.module);
+        let (module, package) = match super::find(&catalog, &self.module.to_ascii_lowercase()) {
+            Ok(module) => (module.clone(), module.package()?.0),
+            Err(_) if folder.is_dir() || self.module.contains('/') => {
+                let candidate = Candidate::read(folder, environment)?;
+                (candidate.module, candidate.package)
+            }
+            Err(error) => return Err(error),
+        };
+        let description = Description::new(&module, &package, &config, &environment.paths);
+        if self.json {
+            say_json(&description)?;
+        } else {
+            say(description.text())?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
