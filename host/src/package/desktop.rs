@@ -30,6 +30,8 @@ pub struct Addon {
     pub files: Vec<AddonFile>,
     #[serde(default)]
     pub settings: Vec<AddonSetting>,
+    #[serde(default)]
+    pub lines: Vec<AddonLine>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -48,4 +50,18 @@ pub struct AddonSetting {
     pub section: String,
     pub key: String,
     pub value: String,
+}
+
+/// One line in a text file that the application owns and rewrites.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct AddonLine {
+    pub path: String,
+    pub line: String,
+    /// The line goes before the last occurrence of this text.
+    pub before: String,
+    /// Another line with this text is the user's own, which ours would override.
+    pub conflicts_with: String,
+    /// What the file starts as when there is none.
+    pub empty: String,
 }
