@@ -15,6 +15,7 @@ from .suspects import (
     failing_subscripts,
     script_tree,
 )
+from .worker import STEP_LABEL
 
 __all__ = [
     "Adapter",
@@ -23,6 +24,7 @@ __all__ = [
     "Request",
     "Rollback",
     "SCRIPT_FILE",
+    "STEP_LABEL",
     "Settings",
     "Step",
     "Unavailable",

@@ -1,0 +1,68 @@
+"""GIMP 3's adapter. It runs in a plug-in's process: a batch command, the add-on or the console."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, Unavailable
+
+from . import calls, checkpoint, hints, picture, state
+from .api import Gegl, Gimp, Gio, GLib
+from .images import Images
+from .loop import Loop
+from .step import GimpStep
+
+
+class GimpAdapter(Adapter):
+    title = "GIMP"
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        if Gimp.get_plug_in() is None:
+            raise Unavailable("this bridge runs inside GIMP: use `libremodular-launch gimp`")
+        Gegl.init(None)
+        self._images = Images()
+        self._loop = Loop()
+
+    def app_version(self) -> str:
+        return str(Gimp.version())
+
+    def names(self, request: Request) -> dict[str, Any]:
+        return {"Gimp": Gimp, "Gegl": Gegl, "Gio": Gio, "GLib": GLib, "images": self._images.all}
+
+    def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
+        return {
+            "state": lambda request: state.describe(self._images, request),
+            "capture": lambda request: picture.capture(self._images, request),
+            "checkpoint": lambda request: checkpoint.save(self._images, request),
+        }
+
+    def begin(self, request: Request, label: str | None) -> Step:
+        return GimpStep(self._images, request, undo=label is not None)
+
+    def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
+        return hints.advise(error)
+
+    def restore(self, request: Request) -> None:
+        checkpoint.restore(self._images, request)
+
+    def attach(self, queue: Queue) -> None:
+        calls.install(self._images)
+        self._loop.attach(queue)
+
+    def detach(self) -> None:
+        self._loop.detach()
+        calls.uninstall()
+
+    def serve(self, queue: Queue, seconds: float | None) -> None:
+        if not queue.stopped:
+            self._loop.run(seconds)
+
+    def blocks(self) -> bool:
+        """A plug-in ends when its code does, unless it has an event loop, as the console has."""
+        return bool(GLib.main_depth() == 0)
+
+
+def create(settings: Settings) -> Adapter:
+    return GimpAdapter(settings)
