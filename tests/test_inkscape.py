@@ -101,6 +101,7 @@ def test_a_document_in_another_encoding_is_read_alike(drawing, encoding):
         ('width="2in" height="72pt"', (192, 96)),
         ('width="100%" height="100%" viewBox="0,0,300,150"', (300, 150)),
         ('viewBox="0 0 40 50"', (40, 50)),
+        ("", (300, 150)),
         ('width="4000mm" height="1000mm"', (2048, 512)),
         ('width="1" height="100000"', (1, 2048)),
     ],
@@ -213,6 +214,11 @@ def test_a_broken_document_is_named_and_can_be_mended(drawing, content):
     assert drawing.file.read_bytes() == content
     assert drawing.run(f"open(LMM_DOCUMENT, 'w').write({svg('')!r})")["status"] == "ok"
     assert drawing.picture().size == (100, 100)
+
+
+def test_a_broken_document_is_described_by_line_and_cause(drawing):
+    drawing.file.write_text("<svg>\n<g></svg>")
+    assert re.search("line 2: .*</g>", drawing.state()["warnings"][0])
 
 
 def test_an_empty_file_becomes_a_new_page(drawing):

@@ -1,5 +1,7 @@
 //! What a document holds, found in one pass that keeps only the asked page of each list.
 
+use std::error::Error;
+
 use libremodular_sdk::{Page, Value, json};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
@@ -98,7 +100,7 @@ impl Outline {
 
     fn walk(&mut self, reader: &mut Reader<&[u8]>) -> Result<(), String> {
         loop {
-            match reader.read_event().map_err(|error| error.to_string())? {
+            match reader.read_event().map_err(cause)? {
                 Event::Start(tag) => self.enter(&tag)?,
                 Event::End(_) => self.leave(),
                 Event::Text(text) if self.open.is_empty() && !text.trim().is_empty() => {
@@ -195,6 +197,11 @@ impl Outline {
         }
         Ok(found)
     }
+}
+
+/// The parser's own message names only the kind of error.
+fn cause(error: quick_xml::Error) -> String {
+    error.source().unwrap_or(&error).to_string()
 }
 
 fn is_external(link: &str) -> bool {

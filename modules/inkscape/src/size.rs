@@ -3,7 +3,8 @@
 /// Keeps a poster's export quick and its PNG small; the model sees less than this anyway.
 const MAX_SIDE: f64 = 2048.0;
 /// What Inkscape takes for a side that the document does not give.
-const DEFAULT_SIDE: f64 = 100.0;
+const DEFAULT_WIDTH: f64 = 300.0;
+const DEFAULT_HEIGHT: f64 = 150.0;
 
 /// The root element's attributes.
 #[derive(Default)]
@@ -18,11 +19,10 @@ pub fn picture(page: &PageSize) -> (u32, u32) {
     let view_box = page.view_box.as_deref().unwrap_or_default();
     let side = |length: &Option<String>, place| {
         let mut numbers = view_box.split([' ', ',']).filter(|word| !word.is_empty());
-        (length.as_deref().and_then(pixels))
-            .or_else(|| numbers.nth(place).and_then(pixels))
-            .unwrap_or(DEFAULT_SIDE)
+        (length.as_deref().and_then(pixels)).or_else(|| numbers.nth(place).and_then(pixels))
     };
-    let (width, height) = (side(&page.width, 2), side(&page.height, 3));
+    let width = side(&page.width, 2).unwrap_or(DEFAULT_WIDTH);
+    let height = side(&page.height, 3).unwrap_or(DEFAULT_HEIGHT);
     let scale = (MAX_SIDE / width.max(height)).min(1.0);
     let whole = |side: f64| (side * scale).round().max(1.0) as u32;
     (whole(width), whole(height))
