@@ -101,7 +101,7 @@ def test_a_syntax_error_has_its_line_and_nothing_runs(hub):
 
 
 def test_writing_the_document_by_its_variable_draws_no_guard_warning(hub):
-    script = "import os\nfor_now = open(os.environ['LMM_DOCUMENT']).read()\n"
+    script = "import os\nfor_now = open(LMM_DOCUMENT).read()\nopen(LMM_DOCUMENT, 'w')\n"
     script += "open(os.environ['LMM_DOCUMENT'], 'w').write(for_now)"
     answer = hub.execute("inkscape", script)
     assert (answer["status"], answer["stderr"]) == ("ok", "")

@@ -11,7 +11,7 @@ from typing import Any
 
 from lmm_bridge import Adapter, Request, Settings, Step, Unavailable
 
-from .journal import DOCUMENT, Journal
+from .journal import Journal
 
 #: What inkex loads on first use, and what most scripts import; otherwise each child would.
 _PRELOADED = ("inkex.tween", "inkex.bezier", "colorsys", "csv", "json", "pathlib", "random")
@@ -41,7 +41,6 @@ class Inkex(Adapter):
         return str(self._inkex.__version__)
 
     def names(self, request: Request) -> dict[str, Any]:
-        os.environ["LMM_DOCUMENT"] = os.path.join(request.work_dir, DOCUMENT)
         return {"LMM_DOCUMENT": os.environ["LMM_DOCUMENT"]}
 
     def begin(self, request: Request, label: str | None) -> Step:

@@ -90,6 +90,11 @@ pub fn analyse(
         "LMM_WORK_DIR",
         Value::Text(text_of(Some(&policy.work_dir))).into(),
     );
+    for (name, value) in &policy.environment {
+        if policy.application.names.contains(name) {
+            analysis.bind(name, Value::Text(text_of(Some(value.as_ref()))).into());
+        }
+    }
     analysis.bind(
         CURRENT_DIR,
         Value::Text(text_of(policy.current_dir.as_deref())).into(),
