@@ -72,6 +72,24 @@ create_venv() {
     "$venv/bin/pip" install --quiet --requirement "$checkout/tests/requirements.txt"
 }
 
+cargo_deny_version=0.19.0
+cargo_deny=$cache/cargo-deny/bin/cargo-deny
+
+install_cargo_deny() {
+    once "$cache/cargo-deny.stamp" "$cargo_deny_version" fetch_cargo_deny "$cache/cargo-deny"
+}
+
+# conda-forge's build takes seconds, and compiling it several minutes.
+fetch_cargo_deny() {
+    rm -rf "$1"
+    if command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+            "cargo-deny=$cargo_deny_version"
+    else
+        cargo install --locked --root "$1" "cargo-deny@$cargo_deny_version"
+    fi
+}
+
 # One compiler builds every guest, so that a component's bytes follow from its source.
 guest_rust=1.96.0
 guest_target=wasm32-unknown-unknown

@@ -19,6 +19,9 @@ pub struct Export {
     name: String,
     /// The folder to write to
     dir: PathBuf,
+    /// Leave the token's path out, so that the file works for any user
+    #[arg(long)]
+    portable: bool,
 }
 
 impl Export {
@@ -31,10 +34,9 @@ impl Export {
             .bridge
             .as_ref()
             .with_context(|| format!("{} has no bridge", quoted(&self.name)))?;
-        let source = module.assemble(
-            &module.package()?.0,
-            &app.bridge_settings(&environment.paths),
-        )?;
+        let mut settings = app.bridge_settings(&environment.paths);
+        settings.token_path.take_if(|_| self.portable);
+        let source = module.assemble(&module.package()?.0, &settings)?;
         let file = self.dir.join(&bridge.file);
         let written =
             std::fs::create_dir_all(&self.dir).and_then(|()| std::fs::write(&file, source));
