@@ -13,7 +13,7 @@ _BUILTINS = frozenset(
     "min print range repr reversed round set sorted str sum tuple type zip".split()
 )
 _METHODS = frozenset(
-    "dumps endswith format get items join keys lower split startswith upper values".split()
+    "dumps endswith format get getpid items join keys lower split startswith upper values".split()
 )
 _MODULES = frozenset(("json", "math", "os", "sys"))
 #: Each of these can change an object, or run code, with no call in sight.

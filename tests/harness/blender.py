@@ -16,3 +16,9 @@ def add(name):
 
 def names(blender):
     return blender.run("result = sorted(bpy.data.objects.keys())")
+
+
+def stubborn(script):
+    """As deaf to the bridge's interruption as a long call into Blender's C code."""
+    mask = "import signal; signal.pthread_sigmask(signal.{}, [signal.SIGURG])"
+    return "\n".join([mask.format("SIG_BLOCK"), script, mask.format("SIG_UNBLOCK")])

@@ -116,23 +116,38 @@ class Session:
 
     def run(self, script, **options):
         """The `result` of a script that must succeed."""
-        answer = self.execute(script, **options)
-        assert answer["status"] == "ok", dict(answer)
+        answer = _when_free(lambda: self.execute(script, **options))
+        assert answer["status"] == "ok", answer
         return answer["result"]
 
     def fail(self, script, **options):
         """The answer to a script that must raise."""
-        answer = self.execute(script, **options)
+        answer = _when_free(lambda: self.execute(script, **options))
         assert answer["status"] == "error", answer
         return answer
 
+    def pid(self):
+        return self.run("import os; result = os.getpid()")
+
     def look(self, **options):
-        answer = self.hub.state(self.target, **options)
+        answer = _when_free(lambda: self.hub.state(self.target, **options))
         assert answer["state"] is not None, answer
         return answer
 
     def state(self, **options):
         return self.look(capture=False, **options)["state"]
+
+
+def _when_free(call):
+    """On a loaded machine, drawing its window can keep an application busy. Nothing ran then."""
+
+    def served():
+        answer = call()
+        unread = " ".join(answer["warnings"]) if answer.get("state", True) is None else ""
+        is_busy = answer.get("status") == "busy" or "dialog" in unread
+        return None if is_busy else answer
+
+    return wait_until(served, "the application to be free")
 
 
 @contextlib.contextmanager
@@ -145,10 +160,7 @@ def session(folder, name, way, display=None):
             home.configure({name: {"mode": "headless"}}, hub=PATIENT_HUB)
         else:
             opened = stack.enter_context(Opened(home, name, display if way == "window" else None))
-        found = Session(home, stack.enter_context(home.serve()), name, opened, way)
-        # A bridge listens a while before its application has finished starting.
-        wait_until(lambda: found.execute("")["status"] != "busy", f"{name} to finish starting")
-        yield found
+        yield Session(home, stack.enter_context(home.serve()), name, opened, way)
 
 
 def one_per_way(start, tmp_path_factory, display):

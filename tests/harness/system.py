@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -39,6 +40,11 @@ def _parent_if_running(pid):
 def is_running(pid):
     """A zombie is not: in a container, nothing may ever reap it."""
     return _parent_if_running(pid) is not None
+
+
+def kill_and_wait(pid):
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_running(pid))
 
 
 def descendants(pid):

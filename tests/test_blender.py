@@ -1,0 +1,288 @@
+"""Blender through the hub, in each way of running it."""
+
+import pytest
+from PIL import Image
+
+from harness import wait_until
+from harness.blender import RESET, add, names, session
+from harness.opened import Opened, Session, documented_examples, one_per_way
+
+START = ["Camera", "Cube", "Light"]
+RED_BALL = """
+bpy.ops.mesh.primitive_uv_sphere_add(radius=2, location=(0, 0, 0.5))
+ball = bpy.context.active_object
+ball.name = "Ball"
+red = bpy.data.materials.new("Red")
+red.use_nodes = True
+red.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (1, 0, 0, 1)
+ball.data.materials.append(red)
+"""
+# Only what reads, so that asking makes no undo step either.
+SETTINGS = """
+scene = bpy.context.scene
+result = [
+    bpy.data.filepath, bpy.data.is_dirty, bpy.context.mode, repr(scene.camera),
+    scene.render.engine, scene.render.filepath, scene.render.resolution_x, scene.cycles.samples,
+    [each.name for each in bpy.context.selected_objects], list(scene.cursor.location),
+    scene.tool_settings.use_snap, [list(each.diffuse_color) for each in bpy.data.materials],
+    [getattr(bpy.data, kind).keys() for kind in "images scenes cameras objects worlds".split()],
+]
+"""
+WRECK = """
+bpy.data.objects["Cube"].data.vertices[0].co.z = 5
+bpy.data.objects["Light"]["note"] = 1
+bpy.data.materials["Material"].diffuse_color = (0, 0, 1, 1)
+bpy.data.objects.remove(bpy.data.objects["Ball"])
+bpy.context.scene.cursor.location.x = 3
+bpy.context.scene.tool_settings.use_snap = True
+bpy.ops.mesh.primitive_cone_add(location=(2, 0, 0))
+bpy.ops.object.mode_set(mode="EDIT")
+bpy.ops.mesh.subdivide()
+"""
+DETAILS = """
+result = [list(bpy.data.objects["Cube"].data.vertices[0].co), bpy.data.objects["Light"].get("note")]
+"""
+
+WAYS = ["window", "headless", pytest.param("background", marks=pytest.mark.slow)]
+
+
+@pytest.fixture(scope="module")
+def instances(tmp_path_factory, display):
+    yield from one_per_way(session, tmp_path_factory, display)
+
+
+@pytest.fixture(params=WAYS)
+def blender(request, instances):
+    found = instances(request.param)
+    found.run(RESET)
+    return found
+
+
+def only(*ways):
+    return pytest.mark.parametrize("blender", ways, indirect=True)
+
+
+def red_share(picture):
+    pixels = picture.convert("RGB").resize((64, 64)).tobytes()
+    reds = [r > 60 and r > 2 * max(g, b) for r, g, b in zip(*[iter(pixels)] * 3, strict=True)]
+    return sum(reds) / len(reds)
+
+
+def undo(blender):
+    blender.run("bpy.ops.ed.undo()", undo=False)
+
+
+def test_what_a_script_makes_is_in_state_and_picture(blender):
+    assert red_share(blender.look(max_size=256).picture) == 0
+    blender.run(RED_BALL)
+    if blender.way == "window":
+        assert "diffuse_color" in " ".join(blender.look()["warnings"])
+        blender.run("bpy.data.materials['Red'].diffuse_color = (1, 0, 0, 1)")
+    answer = blender.look(max_size=256)
+    state = answer["state"]
+    (ball,) = [each for each in state["objects"] if each["name"] == "Ball"]
+    assert (ball["type"], ball["location"], ball["materials"]) == ("MESH", [0, 0, 0.5], ["Red"])
+    assert ball["dimensions"] == pytest.approx([4, 4, 4], abs=0.01)
+    assert {"name": "Red", "color": [1, 0, 0, 1], "users": 1} in state["materials"]
+    assert (state["scene"], state["selected_objects"]) == ("Scene", ["Ball"])
+    assert state["frame_range"] == {"start": 1, "end": 250}
+    assert "2 mesh" in state["summary"]
+    assert red_share(answer.picture) > 0.02
+    assert ("preview" in " ".join(answer["warnings"])) == (blender.way != "window")
+
+
+def test_an_error_has_the_scripts_line_and_the_output_before_it(blender):
+    answer = blender.fail("print('before')\n\nbpy.data.objects['Nothing']")
+    assert (answer["stdout"], answer["error"]["type"]) == ("before\n", "KeyError")
+    assert 'File "<libremodular>", line 3' in answer["error"]["traceback"]
+
+
+def test_looking_changes_nothing(blender):
+    blender.run(add("First"))
+    blender.run(RED_BALL + "bpy.context.scene.camera = None")
+    save = "bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/saved.blend')"
+    blender.run(save, undo=False)
+    if blender.way == "window":
+        wait_until(lambda: blender.run("result = not bpy.data.is_dirty"))
+    before = blender.run(SETTINGS)
+    assert blender.look(max_size=128).picture
+    assert blender.run(SETTINGS) == before
+    undo(blender)
+    assert names(blender) == sorted([*START, "First"])
+
+
+@only("headless")
+def test_a_scene_with_no_camera_is_framed(blender):
+    far_away = "ball.location = (500, 300, -80)\n"
+    rest = "for name in 'Camera', 'Cube', 'Light': bpy.data.objects.remove(bpy.data.objects[name])"
+    blender.run(RED_BALL + far_away + rest)
+    answer = blender.look(max_size=256)
+    assert red_share(answer.picture) > 0.05
+    assert "no camera" in " ".join(answer["warnings"])
+    assert "scene.camera" in answer["state"]["summary"]
+
+
+@only("window")
+def test_a_window_with_no_viewport_gives_a_preview(blender):
+    no_viewport = """
+for area in bpy.context.screen.areas:
+    if area.type == "VIEW_3D":
+        area.type = "CONSOLE"
+"""
+    blender.run(RED_BALL + no_viewport)
+    answer = blender.look(max_size=256)
+    assert "Workbench" in " ".join(answer["warnings"])
+    assert red_share(answer.picture) > 0.02
+
+
+def test_without_a_graphics_driver_the_picture_comes_from_cycles(home):
+    opened = Opened(home, "blender")
+    opened.env["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(home.path / "no driver.json")
+    with opened, home.serve() as hub:
+        blender = Session(home, hub, "blender")
+        blender.run(RED_BALL)
+        wait_until(lambda: "needs EGL" in " ".join(blender.look(max_size=16)["warnings"]))
+        answer = blender.look(max_size=128)
+        assert "Cycles" in " ".join(answer["warnings"])
+        assert red_share(answer.picture) > 0.02
+
+
+def test_each_script_is_one_undo_step(blender):
+    blender.run(add("A"))
+    blender.run(add("B") + add("C") + "bpy.ops.mesh.primitive_cone_add()")
+    blender.run("result = len(bpy.data.objects)")
+    undo(blender)
+    assert names(blender) == ["A", *START]
+    undo(blender)
+    assert names(blender) == START
+
+
+def test_a_failed_script_is_rolled_back_and_earlier_work_stays(blender):
+    blender.run(RED_BALL)
+    blender.run(add("Unrecorded"), undo=False)
+    before, details = blender.look(max_size=256), [blender.run(SETTINGS), blender.run(DETAILS)]
+    assert blender.fail(WRECK + "raise ValueError")["rollback"] == "complete"
+    after = blender.look(max_size=256)
+    assert after["state"] == before["state"]
+    assert after.picture.tobytes() == before.picture.tobytes()
+    assert [blender.run(SETTINGS), blender.run(DETAILS)] == details
+
+
+def test_rollback_in_edit_mode_covers_the_whole_file(blender):
+    blender.run("bpy.ops.object.mode_set(mode='EDIT'); bpy.ops.mesh.subdivide()")
+    wreck = "bpy.ops.mesh.subdivide(); bpy.data.objects['Light']['note'] = 1; 1 / 0"
+    assert blender.fail(wreck)["rollback"] == "complete"
+    assert blender.state()["mode"] == "EDIT_MESH"
+    blender.run("bpy.ops.object.mode_set(mode='OBJECT')")
+    assert blender.run("result = len(bpy.data.meshes['Cube'].vertices)") == 26
+    assert blender.run(DETAILS)[1] is None
+
+
+@only("window")
+def test_rollback_keeps_the_users_own_edit(blender):
+    # Made between two scripts, with no undo step, to something that no fingerprint holds.
+    blender.run("""
+def edit():
+    bpy.data.lights["Light"].energy = 7
+bpy.app.timers.register(edit, first_interval=0.2)
+""")
+    energy = "result = bpy.data.lights['Light'].energy"
+    wait_until(lambda: blender.run(energy) == 7)
+    for script in ("int('x').bit_length()", add("Half") + "1 / 0"):
+        assert blender.fail(script)["rollback"] == "complete"
+        assert (blender.run(energy), names(blender)) == (7, START)
+
+
+@only("headless")
+@pytest.mark.parametrize(
+    ("script", "rollback"),
+    [
+        ("bpy.data.images['Canvas'].pixels[0] = 0.5", "attempted"),
+        ("bpy.data.lights[0].energy = 1; bpy.ops.ed.undo_push()", "attempted"),
+        ("bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/other.blend')", "attempted"),
+        ("bpy.ops.wm.read_homefile(use_empty=True)", "none"),
+    ],
+)
+def test_rollback_does_not_claim_more_than_it_did(blender, script, rollback):
+    blender.run("bpy.data.images.new('Canvas', 4, 4)")
+    assert blender.fail(script + "; 1 / 0")["rollback"] == rollback
+
+
+@only("headless")
+def test_with_undo_off_a_failed_script_keeps_its_changes(blender):
+    assert blender.fail(add("Half") + "1 / 0", undo=False)["rollback"] == "none"
+    assert "Half" in names(blender)
+
+
+def test_a_script_goes_on_after_loading_a_file(blender):
+    blender.run(add("Saved") + "bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/a.blend')")
+    for load, objects in (
+        ("read_factory_settings(use_empty=True)", []),
+        ("open_mainfile(filepath=LMM_WORK_DIR + '/a.blend')", [*START, "Saved"]),
+    ):
+        then = "bpy.ops.mesh.primitive_cone_add()\nbpy.context.active_object.name = 'Then'"
+        blender.run(f"bpy.ops.wm.{load}\nbpy.ops.wm.{load}\n{then}")
+        assert blender.fail(add("Half") + "1 / 0")["rollback"] == "complete"
+        assert names(blender) == [*objects, "Then"]
+
+
+@only("headless")
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("bpy.context.object.locaton", "location"),
+        ("bpy.context.object.select = True", "select_set(True)"),
+        ("bpy.context.scene.objects.link(None)", "collection.objects.link"),
+        ("bpy.data.lamps", "bpy.data.lights"),
+        ("bpy.ops.mesh.primitive_cub_add()", "Nearest: mesh.primitive_cube_add"),
+        ("bpy.ops.mesh.primitive_cube_add(loction=(0, 0, 0))", "Nearest: location"),
+        ("bpy.ops.mesh.primitive_cube_add(radius=1)", "twice the radius"),
+        ("bpy.context.scene.render.engine = 'cycles'", "Nearest: CYCLES"),
+        ("bpy.context.object.modifiers.new('m', 'SUBSURFACE')", "Nearest: SUBSURF"),
+        ("bpy.data.objects.new(name='a', data=None)", "new(name, object_data)"),
+        ("bpy.data.objects['cube']", "Nearest: Cube"),
+        ("bpy.data.materials['Material'].node_tree.nodes.new('ShaderNodeNoise')", "TexNoise"),
+        ("bpy.ops.mesh.subdivide()", "the mode is OBJECT"),
+    ],
+)
+def test_a_hint_gives_the_version_and_the_real_name(blender, script, expected):
+    hint = blender.fail(script)["hint"]
+    assert expected in hint
+    assert blender.look(capture=False)["app_version"] in hint
+
+
+@only("headless")
+@pytest.mark.parametrize(
+    ("script", "rule"),
+    [
+        ("bpy.ops.wm.quit_blender()", "G-2"),
+        ("bpy.ops.wm.save_as_mainfile(filepath={outside!r})", "G-4"),
+        ("bpy.ops.wm.obj_export(filepath={outside!r})", "G-4"),
+        ("bpy.data.images[0].save_render({outside!r})", "G-4"),
+    ],
+)
+def test_the_guard_knows_blenders_own_functions(blender, script, rule):
+    answer = blender.execute(script.format(outside=str(blender.home.path / "outside")))
+    assert answer["status"] == "refused"
+    assert rule in answer["reason"]
+
+
+def test_the_documented_examples(blender):
+    assert [blender.run(each) for each in documented_examples("blender")] == [
+        8,
+        [1, 48],
+        "ring.png",
+    ]
+    with Image.open(blender.work_dir / "ring.png") as render:
+        assert render.size == (320, 180)
+        assert red_share(render) > 0
+    assert (blender.work_dir / "ring.blend").exists()
+
+
+def test_the_addon_starts_the_bridge_with_no_click(home, display):
+    with Opened(home, "blender", display, addon_only=True) as opened, home.serve() as hub:
+        assert opened.command == ["blender"]
+        blender = Session(home, hub, "blender")
+        blender.run("bpy.ops.script.reload()")
+        assert names(blender) == START
+        assert opened.log.read_text().count("LMM bridge listening") == 1
