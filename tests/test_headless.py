@@ -100,7 +100,7 @@ def test_a_script_that_cannot_be_stopped_ends_the_instance_and_the_loss_is_named
 
 
 def test_a_crash_in_a_script_keeps_its_output_and_the_next_call_works(blender):
-    answer = blender.execute("print('last words'); import os; os.abort()")
+    answer = blender.execute("print('last words'); import faulthandler; faulthandler._sigsegv()")
     assert (answer["status"], answer["stdout"]) == ("unavailable", "last words\n")
     assert "did not finish" in answer["reason"]
     assert names(blender) == START
@@ -182,7 +182,7 @@ def test_a_slow_start_is_not_on_the_scripts_clock(home):
 def test_a_missing_program_says_what_to_install(home):
     configure(home, program=home.path / "nowhere/blender")
     with home.serve() as hub:
-        answer = hub.execute("blender", "")
+        answer = hub.execute("blender", "pass")
     assert answer["status"] == "unavailable"
     assert "apt install blender" in answer["reason"]
 
@@ -190,7 +190,7 @@ def test_a_missing_program_says_what_to_install(home):
 def test_a_program_that_crashes_on_start_gives_its_last_words(home):
     configure(home, program=stand_in(home, "echo 'libfoo.so is missing' >&2; exit 127"))
     with home.serve() as hub:
-        answer = hub.execute("blender", "")
+        answer = hub.execute("blender", "pass")
     assert answer["status"] == "unavailable"
     assert "libfoo.so is missing" in answer["reason"]
     assert "apt install blender" in answer["reason"]

@@ -145,7 +145,7 @@ def test_after_a_new_token_the_old_one_is_of_no_use(blender, home):
     home.token_path.write_text(blender.home.token)
     home.configure({"blender": {"port": blender.opened.port}})
     with home.serve() as holder_of_old_token:
-        assert holder_of_old_token.execute("blender", "")["status"] == "ok"
+        assert holder_of_old_token.execute("blender", "pass")["status"] == "ok"
         blender.home.cli("init", "--rotate", check=True)
         answer = holder_of_old_token.execute("blender", add("Never"))
     assert answer["status"] == "unavailable" and "token" in answer["reason"]
@@ -162,7 +162,7 @@ result = [len(bpy.app.handlers.load_post), len(bpy.app.handlers.undo_post), thre
     type_in(blender, load)
     for _ in range(10):
         type_in(blender, "stop()")
-        answer = blender.execute("")
+        answer = blender.execute("pass")
         assert answer["status"] == "unavailable" and "libremodular-launch" in answer["reason"]
         type_in(blender, load)
         assert blender.run("result = 1") == 1
