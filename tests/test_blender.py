@@ -279,6 +279,7 @@ def test_the_documented_examples(blender):
     assert (blender.work_dir / "ring.blend").exists()
 
 
+@pytest.mark.slow
 def test_the_addon_starts_the_bridge_with_no_click(home, display):
     with Opened(home, "blender", display, addon_only=True) as opened, home.serve() as hub:
         assert opened.command == ["blender"]

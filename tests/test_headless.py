@@ -62,7 +62,7 @@ bpy.ops.render.render(write_still=True)
     assert blender.run("import os; result = os.environ.get('DISPLAY')") is None
 
 
-@pytest.mark.parametrize("file", [None, "Zoë's scene.blend"])
+@pytest.mark.parametrize("file", [pytest.param(None, marks=pytest.mark.slow), "Zoë's scene.blend"])
 def test_after_a_kill_checkpointed_work_is_back_under_its_name(blender, file):
     pid = blender.pid()
     if file:
@@ -102,7 +102,7 @@ def test_a_script_that_cannot_be_stopped_ends_the_instance_and_the_loss_is_named
 def test_a_crash_in_a_script_keeps_its_output_and_the_next_call_works(blender):
     answer = blender.execute("print('last words'); import faulthandler; faulthandler._sigsegv()")
     assert (answer["status"], answer["stdout"]) == ("unavailable", "last words\n")
-    assert "did not finish" in answer["reason"]
+    assert "signal 11" in answer["reason"]
     assert names(blender) == START
 
 
@@ -168,7 +168,7 @@ def test_another_hub_is_busy_while_a_script_runs(blender):
     wait_until((blender.work_dir / "started").exists)
     with blender.home.serve() as other:
         answer = other.execute("blender", add("Never"), timeout_s=2)
-    assert answer["status"] == "busy" and "another hub" in answer["reason"]
+    assert answer["status"] == "busy" and "never started" in answer["reason"]
     blender.hub.cancel(running)
     assert names(blender) == START
 

@@ -106,7 +106,7 @@ def test_a_failed_script_is_rolled_back_and_earlier_work_stays(krita):
 
 
 def test_an_endless_script_is_stopped_and_rolled_back(krita):
-    answer = krita.execute(RED + "while True: doc.width()", timeout_s=3)
+    answer = krita.execute_when_free(RED + "while True: doc.width()", timeout_s=3)
     assert answer["status"] == "timeout"
     assert layer_names(krita) == ["Background"]
 
@@ -190,8 +190,8 @@ def test_with_no_document_the_answers_say_so(krita):
     assert "createDocument" in krita.fail(DOC + "doc.width()")["hint"]
 
 
-def test_shapes_are_drawn_or_refused_but_never_kill_and_wait(pid):
-    answer = krita.execute(f"""{DOC}
+def test_shapes_are_drawn_or_refused_but_never_crash(krita):
+    answer = krita.execute_when_free(f"""{DOC}
 layer = doc.createVectorLayer("Shapes")
 doc.rootNode().addChildNode(layer, None)
 layer.addShapesFromSvg('<svg width="200" height="100"><rect width="50" height="50" fill="lime"/></svg>')

@@ -1,5 +1,7 @@
 """What goes wrong between a hub and an application that the user opened. Blender stands for all."""
 
+import re
+
 import pytest
 
 from harness import Home, wait_until
@@ -24,7 +26,7 @@ bpy.app.timers.register(read, persistent=True)
 def instance(tmp_path_factory, display):
     home = Home(tmp_path_factory.mktemp("open"))
     opened = Opened(home, "blender", display)
-    opened.command += ["--python-expr", CONSOLE]
+    opened.command = ["stdbuf", "-oL", *opened.command, "--python-expr", CONSOLE]
     with opened, home.serve() as hub:
         yield Session(home, hub, "blender", opened)
 
@@ -68,7 +70,7 @@ def start_holding(blender, script):
 
 @pytest.mark.parametrize("forever", ["while True: pass", "import time; time.sleep(1000)"])
 def test_a_timeout_stops_the_script_and_takes_it_back(blender, forever):
-    answer = blender.execute(f"{add('Half')}print('so far')\n{forever}", timeout_s=3)
+    answer = blender.execute_when_free(f"{add('Half')}print('so far')\n{forever}", timeout_s=3)
     assert (answer["status"], answer["stdout"]) == ("timeout", "so far\n")
     assert "stopped" in answer["reason"]
     assert answer["rollback"] == "complete"
@@ -76,7 +78,7 @@ def test_a_timeout_stops_the_script_and_takes_it_back(blender, forever):
 
 
 def test_a_script_that_cannot_be_stopped_makes_it_busy_and_is_reported_later(blender):
-    answer = blender.execute(stubborn(holding() + "print('late')"), timeout_s=3)
+    answer = blender.execute_when_free(stubborn(holding() + "print('late')"), timeout_s=3)
     assert answer["status"] == "timeout" and "still" in answer["reason"]
     assert blender.execute(add("Never"))["status"] == "busy"
     assert blender.hub.state("hub")["state"]["modules"][0]["name"] == "blender"
@@ -87,6 +89,16 @@ def test_a_script_that_cannot_be_stopped_makes_it_busy_and_is_reported_later(ble
     following = blender.execute("result = 'mine'")
     assert (following["result"], following["stdout"]) == ("mine", "")
     assert names(blender) == START
+
+
+def test_the_user_reads_a_scripts_name_in_the_undo_history(blender):
+    blender.run(add("A"))
+    blender.run(add("B"))
+    start = blender.opened.log.stat().st_size
+    type_in(blender, "bpy.context.window_manager.print_undo_steps()")
+    printed = blender.opened.log.read_bytes()[start:].decode()
+    steps = re.findall(r"name='(.*)'", printed)
+    assert steps[-3:] == ["Before LibreModular script", *["LibreModular script"] * 2]
 
 
 def test_a_cancelled_script_is_stopped_and_taken_back(blender):
@@ -125,7 +137,7 @@ def test_a_blocked_main_thread_is_named_and_the_script_never_runs(blender):
 
 
 def test_a_script_whose_link_is_cut_is_not_sent_again(blender):
-    answer = blender.execute("""
+    answer = blender.execute_when_free("""
 import gc, time
 with open(LMM_WORK_DIR + "/runs", "a") as runs:
     runs.write("ran ")

@@ -2,7 +2,11 @@
 
 from . import opened
 
-RESET = "bpy.ops.wm.read_homefile(use_factory_startup=True)"
+# Smoothing redraws the viewport eight times, which takes seconds without a graphics card.
+RESET = """
+bpy.ops.wm.read_homefile(use_factory_startup=True)
+bpy.context.preferences.system.viewport_aa = "OFF"
+"""
 
 
 def session(folder, way, display=None):

@@ -114,15 +114,18 @@ class Session:
     def execute(self, script, **options):
         return self.hub.execute(self.target, script, **options)
 
+    def execute_when_free(self, script, **options):
+        return _when_free(lambda: self.execute(script, **options))
+
     def run(self, script, **options):
         """The `result` of a script that must succeed."""
-        answer = _when_free(lambda: self.execute(script, **options))
+        answer = self.execute_when_free(script, **options)
         assert answer["status"] == "ok", answer
         return answer["result"]
 
     def fail(self, script, **options):
         """The answer to a script that must raise."""
-        answer = _when_free(lambda: self.execute(script, **options))
+        answer = self.execute_when_free(script, **options)
         assert answer["status"] == "error", answer
         return answer
 
