@@ -1,33 +1,22 @@
-//! Lines from the client. One that cannot be served still gets an answer, with its id if it has one.
+//! Splits the client's bytes into lines, and keeps no more of one than `max_line_bytes`.
 
 use std::io::{self, BufRead, Read};
 
-use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, RequestId};
-use serde::Deserialize;
+use rmcp::model::RequestId;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use super::parse::Line;
 
 /// How far into an oversized line its id is looked for, in lines of the largest size.
 const ID_SEARCH_FACTOR: u64 = 4;
 const BOM: &[u8] = "\u{feff}".as_bytes();
-
-pub enum Incoming {
-    Message(Box<ClientJsonRpcMessage>),
-    Refusal(Value),
-}
 
 pub struct Inbox<R> {
     input: R,
     max_line_bytes: usize,
     /// Whether the input stands in a line that was already refused.
     is_mid_line: bool,
-}
-
-/// Skipping a value neither decodes its strings nor recurses, so this reads where the rest fails.
-#[derive(Deserialize)]
-struct Envelope {
-    id: Option<Value>,
-    method: Option<IgnoredAny>,
 }
 
 impl<R: BufRead> Inbox<R> {
@@ -39,7 +28,7 @@ impl<R: BufRead> Inbox<R> {
         }
     }
 
-    fn refuse_oversized(&mut self, start: &[u8]) -> Incoming {
+    fn refuse_oversized(&mut self, start: &[u8]) -> Line {
         let limit = self.max_line_bytes;
         self.is_mid_line = true;
         let rest = RestOfLine(self).take(limit as u64 * ID_SEARCH_FACTOR);
@@ -48,18 +37,14 @@ impl<R: BufRead> Inbox<R> {
             serde_json::Deserializer::from_reader(io::BufReader::new(start.chain(rest)));
         // The line may well not end; an id that came before that is good enough.
         let _ = serde::Deserializer::deserialize_map(&mut reader, FindId(&mut id));
-        refusal(
-            id,
-            ErrorCode::INVALID_REQUEST,
-            &format!("the line is over max_line_bytes ({limit})"),
-        )
+        Line::refused(id, &format!("the line is over max_line_bytes ({limit})"))
     }
 }
 
 impl<R: BufRead> Iterator for Inbox<R> {
-    type Item = Incoming;
+    type Item = Line;
 
-    fn next(&mut self) -> Option<Incoming> {
+    fn next(&mut self) -> Option<Line> {
         loop {
             if std::mem::take(&mut self.is_mid_line) {
                 self.input.skip_until(b'\n').ok()?;
@@ -80,53 +65,11 @@ impl<R: BufRead> Iterator for Inbox<R> {
                 return Some(self.refuse_oversized(&line));
             }
             let line = line.strip_prefix(BOM).unwrap_or(&line).trim_ascii();
-            if let Some(incoming) = Some(line).filter(|line| !line.is_empty()).and_then(parse) {
-                return Some(incoming);
+            if !line.is_empty() {
+                return Some(Line::parse(line));
             }
         }
     }
-}
-
-/// `None` for what must not be answered: a broken notification, or a response.
-fn parse(line: &[u8]) -> Option<Incoming> {
-    let problem = match serde_json::from_slice::<ClientJsonRpcMessage>(line) {
-        Ok(message @ JsonRpcMessage::Request(_)) => {
-            return Some(Incoming::Message(Box::new(message)));
-        }
-        Ok(message @ JsonRpcMessage::Notification(_)) if !has_id(line) => {
-            return Some(Incoming::Message(Box::new(message)));
-        }
-        // The hub sends no requests, so no response is awaited.
-        Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => return None,
-        Ok(_) => "its id must be a string or an integer".to_owned(),
-        Err(error) if error.is_data() => "it is not a JSON-RPC 2.0 request".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    let message = format!("the line cannot be read: {problem}");
-    match serde_json::from_slice(line) {
-        _ if line.starts_with(b"[") => Some(refusal(
-            None,
-            ErrorCode::INVALID_REQUEST,
-            "send one JSON object a line; batches are not served",
-        )),
-        Ok(Envelope {
-            id: None,
-            method: Some(_),
-        }) => None,
-        Ok(Envelope { id, .. }) => Some(refusal(id, ErrorCode::INVALID_REQUEST, &message)),
-        Err(_) => Some(refusal(None, ErrorCode::PARSE_ERROR, &message)),
-    }
-}
-
-fn has_id(line: &[u8]) -> bool {
-    serde_json::from_slice(line).is_ok_and(|envelope: Envelope| envelope.id.is_some())
-}
-
-fn refusal(id: Option<Value>, code: ErrorCode, message: &str) -> Incoming {
-    let id = id.filter(|id| id.is_number() || id.is_string());
-    Incoming::Refusal(
-        json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }),
-    )
 }
 
 /// Reads up to the end of the current line and no further.

@@ -1,9 +1,14 @@
 //! The Model Context Protocol on standard input and output.
 
 mod inbox;
+mod ledger;
+mod outbox;
+mod parse;
 mod tools;
 mod transport;
+mod unwind;
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,13 +23,18 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use outbox::Outbox;
+use transport::Streams;
+
 use crate::call::Caller;
 use crate::hub::{Answer, Hub};
 use crate::text::quoted;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
-/// Clients follow SIGTERM with SIGKILL two seconds later; each step of leaving gets part of that.
+/// Clients follow SIGTERM with SIGKILL two seconds later, so saving waits no longer than this.
 const LEAVE_STEP: Duration = Duration::from_millis(800);
+/// Leaving before a checkpoint is written loses work. A client that cannot wait kills the hub.
+const LEAVE_PATIENCE: Duration = Duration::from_secs(30);
 
 struct Server {
     hub: Arc<Hub>,
@@ -33,7 +43,8 @@ struct Server {
 /// Serves until the client closes standard input or `stop` is cancelled.
 pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
     let hub = Arc::new(hub);
-    let (stdio, outbox) = transport::open(hub.config().hub.max_line_bytes, stop.clone())?;
+    let outbox = Outbox::open(io::stdout(), stop.clone())?;
+    let stdio = Streams::open(io::stdin(), hub.config().hub.max_line_bytes, outbox.clone())?;
     match (Server { hub: hub.clone() })
         .serve_with_ct(stdio, stop.clone())
         .await
@@ -46,7 +57,8 @@ pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
     let _ = timeout(LEAVE_STEP, hub.idle()).await;
     let _ = tokio::join!(
         timeout(LEAVE_STEP, outbox.flushed()),
-        timeout(LEAVE_STEP, hub.close())
+        timeout(LEAVE_PATIENCE, hub.idle()),
+        timeout(LEAVE_PATIENCE, hub.close())
     );
     Ok(())
 }
@@ -93,7 +105,7 @@ impl ServerHandler for Server {
         };
         tokio::select! {
             biased;
-            answer = call => Ok(result(answer?).into()),
+            answer = unwind::answered(call) => Ok(result(answer?).into()),
             never = report_progress(&context, &caller) => match never {},
         }
     }

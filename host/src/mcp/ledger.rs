@@ -1,0 +1,146 @@
+//! The requests that await their one answer.
+//!
+//! `rmcp` serves no batches, loses an answer when two requests share an id, and would give a
+//! cancelled request's answer to the next one with that id. So it sees only numbers made here.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ErrorCode, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
+};
+
+use super::outbox::{Batch, Outbox};
+use super::parse::{Incoming, Line, refusal};
+use crate::text::quoted;
+
+/// What the unanswered requests may hold: as many scripts of the default size as may wait.
+const MAX_OPEN_BYTES: usize = 64 << 20;
+
+pub struct Ledger {
+    outbox: Outbox,
+    last_number: i64,
+    /// The hub's number for each of the client's ids.
+    numbers: HashMap<RequestId, RequestId>,
+    open: HashMap<RequestId, Open>,
+    open_bytes: usize,
+}
+
+struct Open {
+    id: RequestId,
+    bytes: usize,
+    batch: Option<Arc<Batch>>,
+}
+
+impl Ledger {
+    pub fn new(outbox: Outbox) -> Self {
+        Self {
+            outbox,
+            last_number: 0,
+            numbers: HashMap::new(),
+            open: HashMap::new(),
+            open_bytes: 0,
+        }
+    }
+
+    /// Answers what cannot be served, and returns the rest.
+    pub fn enter(&mut self, line: Line) -> Vec<ClientJsonRpcMessage> {
+        let batch = line.is_batch.then(|| self.outbox.batch());
+        let mut served = Vec::new();
+        for incoming in line.entries {
+            match self.admit(incoming, &batch) {
+                Ok(message) => served.extend(message),
+                Err(answer) => self.write(answer, &batch),
+            }
+        }
+        served
+    }
+
+    pub fn send(&mut self, mut message: ServerJsonRpcMessage) -> io::Result<()> {
+        let number = match &mut message {
+            JsonRpcMessage::Response(response) => Some(&mut response.id),
+            JsonRpcMessage::Error(error) => error.id.as_mut(),
+            // Progress is of no use to a client that is not reading.
+            _ if self.outbox.is_full() => return Ok(()),
+            _ => None,
+        };
+        let mut batch = None;
+        if let Some(number) = number {
+            let Some(open) = self.close(number) else {
+                return Ok(());
+            };
+            (*number, batch) = (open.id, open.batch);
+        }
+        self.write(serde_json::to_vec(&message)?, &batch);
+        Ok(())
+    }
+
+    fn admit(
+        &mut self,
+        incoming: Incoming,
+        batch: &Option<Arc<Batch>>,
+    ) -> Result<Option<ClientJsonRpcMessage>, Vec<u8>> {
+        let (mut message, bytes) = incoming?;
+        match &mut *message {
+            JsonRpcMessage::Request(request) => {
+                let (id, batch) = (request.id.clone(), batch.clone());
+                request.id = self.number(Open { id, bytes, batch })?;
+            }
+            JsonRpcMessage::Notification(notice) => {
+                // Cancellation is the only notification that the hub acts on.
+                let ClientNotification::CancelledNotification(cancel) = &mut notice.notification
+                else {
+                    return Ok(None);
+                };
+                let id = cancel.params.request_id.take();
+                let Some(number) = id.and_then(|id| self.numbers.get(&id).cloned()) else {
+                    return Ok(None);
+                };
+                self.close(&number);
+                cancel.params.request_id = Some(number);
+            }
+            // The hub sends no requests, so no response is awaited.
+            _ => return Ok(None),
+        }
+        Ok(Some(*message))
+    }
+
+    fn number(&mut self, open: Open) -> Result<RequestId, Vec<u8>> {
+        if self.numbers.contains_key(&open.id) {
+            // With the id, this would pass for the answer to the first request.
+            let id = quoted(&open.id.to_string());
+            let problem = format!("the id {id} belongs to a request in progress; use a new one");
+            return Err(refusal(None, ErrorCode::INVALID_REQUEST, &problem));
+        }
+        if self.open_bytes > MAX_OPEN_BYTES {
+            let problem = format!(
+                "requests of over {} MiB are in progress; wait for their answers",
+                MAX_OPEN_BYTES >> 20
+            );
+            let id = open.id.into_json_value();
+            return Err(refusal(Some(id), ErrorCode::INTERNAL_ERROR, &problem));
+        }
+        self.last_number += 1;
+        let number = RequestId::Number(self.last_number);
+        self.open_bytes += open.bytes;
+        self.numbers.insert(open.id.clone(), number.clone());
+        self.open.insert(number.clone(), open);
+        Ok(number)
+    }
+
+    fn close(&mut self, number: &RequestId) -> Option<Open> {
+        let open = self.open.remove(number)?;
+        self.numbers.remove(&open.id);
+        self.open_bytes -= open.bytes;
+        Some(open)
+    }
+
+    fn write(&self, message: Vec<u8>, batch: &Option<Arc<Batch>>) {
+        match batch {
+            Some(batch) => batch.push(message),
+            None => self.outbox.push(message),
+        }
+    }
+}
