@@ -62,14 +62,15 @@ install_packages() {
 # The pinned Python tools, in $venv/bin.
 venv=$cache/venv
 
-install_python_tools() {
-    once "$venv.stamp" "$(<"$checkout/tests/requirements.txt")" create_venv
-}
+install_python_tools() { install_venv "$venv" "$checkout/tests/requirements.txt"; }
+
+# install_venv FOLDER REQUIREMENTS_FILE
+install_venv() { once "$1.stamp" "$(<"$2")" create_venv "$@"; }
 
 create_venv() {
-    say "installing the Python tools in $venv"
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --requirement "$checkout/tests/requirements.txt"
+    say "installing $2 in $1"
+    python3 -m venv --clear "$1"
+    "$1/bin/pip" install --quiet --requirement "$2"
 }
 
 cargo_deny_version=0.19.0
@@ -122,7 +123,8 @@ install_guest_toolchain() {
 
 install_test_dependencies() {
     install_python_tools
-    install_packages debootstrap "${application_packages[@]}" "${display_packages[@]}"
+    "$checkout/scripts/install-clients" >/dev/null
+    install_packages debootstrap strace "${application_packages[@]}" "${display_packages[@]}"
     "$checkout/scripts/debian13"
 }
 
