@@ -1,0 +1,55 @@
+//! The hub's parsers, compiled from their own files so that fuzzing builds no wasmtime.
+#![allow(dead_code)]
+
+#[path = "../../host/src/bridge"]
+pub mod bridge {
+    pub mod frame;
+    pub mod message;
+}
+
+#[path = "../../host/src/call/record.rs"]
+pub mod call;
+
+#[path = "../../host/src/package"]
+pub mod package {
+    mod arguments;
+    mod desktop;
+    pub mod manifest;
+    mod placeholder;
+    mod validate;
+
+    use arguments::Signature;
+    use placeholder::{fill, prefixes};
+}
+
+#[path = "../../host/src/text.rs"]
+mod text;
+
+/// Plain data that the hub has wasmtime generate from the contract.
+pub mod contract {
+    #[derive(Clone, Debug)]
+    pub struct Failure;
+
+    #[derive(Default)]
+    pub struct Outcome {
+        pub stdout: String,
+        pub stderr: String,
+    }
+
+    pub enum Rollback {
+        Complete,
+        Attempted,
+        NotDone,
+    }
+
+    pub struct ScriptError {
+        pub kind: String,
+        pub message: String,
+        pub traceback: String,
+    }
+
+    pub struct Versions {
+        pub application: Option<String>,
+        pub bridge: Option<String>,
+    }
+}
