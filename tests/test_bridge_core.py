@@ -99,6 +99,13 @@ def test_a_stranger_is_dropped_without_a_word(app, data):
     assert items(app) == []
 
 
+def test_an_id_that_cannot_be_repeated_ends_only_its_connection(app):
+    wire = app.connect()
+    wire.start(EDIT, id=float("inf"), expires_in=-1)
+    assert_closed(wire)
+    assert items(app) == []
+
+
 @pytest.mark.parametrize("lengths", [((1 << 20) + 1, 0), (2, (64 << 20) + 1)])
 def test_an_oversized_frame_is_refused_by_its_header(app, lengths):
     wire = app.connect()

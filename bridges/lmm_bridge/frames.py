@@ -62,6 +62,9 @@ def take(buffer: bytearray, limits: Limits) -> tuple[Message, bytes] | None:
         raise FrameError("a frame is not JSON") from error
     if not isinstance(message, dict) or not isinstance(message.get("type"), str):
         raise FrameError("a frame has no type")
+    # Every answer repeats it, and Python reads values such as 1e999 that it cannot write.
+    if not isinstance(message.get("id"), (int, type(None))):
+        raise FrameError("a frame's id is not an integer")
     payload = bytes(buffer[middle:end])
     del buffer[:end]
     return message, payload
