@@ -98,7 +98,7 @@ def test_an_error_has_the_scripts_line_and_the_output_before_it(blender):
 
 
 def test_looking_changes_nothing(blender):
-    blender.run(add("First"))
+    blender.run(add("First") + "bpy.data.batch_remove(bpy.data.images)")
     blender.run(RED_BALL + "bpy.context.scene.camera = None")
     save = "bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/saved.blend')"
     blender.run(save, undo=False)

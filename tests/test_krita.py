@@ -72,6 +72,11 @@ def test_what_a_script_makes_is_in_state_and_in_the_composite(krita):
     assert pixel(answer, 175, 75)[3] == 0
 
 
+def test_the_hub_knows_the_version(krita):
+    version = krita.look(capture=False)["app_version"]
+    wait_until(lambda: krita.hub.state("hub")["state"]["modules"][0]["app_version"] == version)
+
+
 def test_an_error_has_the_scripts_line_and_the_output_before_it(krita):
     answer = krita.fail("print('before')\n\nKrita.instance().activeDocument().setWidth('wide')")
     assert (answer["stdout"], answer["error"]["type"]) == ("before\n", "TypeError")

@@ -18,7 +18,7 @@ const fn since(version: u32) -> Versions {
 const CHANGES: &[(Versions, &[&str], &str)] = &[
     (ALL, &["'Object'", "attribute 'select'"], "Since 2.80 use `obj.select_set(True)` and `obj.select_get()`."),
     (ALL, &["'Object'", "attribute 'hide'"], "Since 2.80 use `obj.hide_set(True)`, `hide_viewport` or `hide_render`."),
-    (ALL, &["scene.objects.", "link'"], "Since 2.80 objects are linked to collections: `bpy.context.collection.objects.link(obj)`."),
+    (ALL, &["scene.objects.link(", "AttributeError"], "Since 2.80 objects are linked to collections: `bpy.context.collection.objects.link(obj)`."),
     (ALL, &["scene.objects.active", "AttributeError"], "Since 2.80 use `bpy.context.view_layer.objects.active`."),
     (ALL, &["attribute 'lamps'"], "Since 2.80 lamps are lights: `bpy.data.lights`."),
     (ALL, &["object.lamp_add\""], "Since 2.80 use `bpy.ops.object.light_add`."),
