@@ -1,4 +1,5 @@
-//! Embeds the bridge core and every package under `modules/`, so that the programs need no files.
+//! Embeds the bridge core, every package under `modules/` and the templates for new modules, so
+//! that the programs need no files.
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -27,8 +28,18 @@ fn main() -> io::Result<()> {
             entries(&adapter, "bridge")?,
         );
     }
+    let mut templates = String::new();
+    for (path, name) in [
+        ("wit", "common/wit"),
+        ("modules/sdk/Cargo.toml", "rust/vendor/sdk/Cargo.toml"),
+        ("modules/sdk/src", "rust/vendor/sdk/src"),
+        ("modules/templates", ""),
+    ] {
+        println!("cargo::rerun-if-changed={}", root.join(path).display());
+        templates += &entries(&root.join(path), name)?;
+    }
     let bundle = format!(
-        "libremodular_host::Bundle {{ bootstrap: include_str!({:?}), core: &[{}], packages: &[{packages}] }}",
+        "libremodular_host::Bundle {{ bootstrap: include_str!({:?}), core: &[{}], packages: &[{packages}], templates: &[{templates}] }}",
         bridges.join("bootstrap.py"),
         entries(&bridges.join("lmm_bridge"), "lmm_bridge")?,
     );
@@ -45,7 +56,7 @@ fn entries(path: &Path, name: &str) -> io::Result<String> {
     for child in sorted(path)? {
         let part = child.file_name().unwrap_or_default().to_string_lossy();
         if part != "__pycache__" && !part.starts_with('.') {
-            all += &entries(&child, &format!("{name}/{part}"))?;
+            all += &entries(&child, format!("{name}/{part}").trim_start_matches('/'))?;
         }
     }
     Ok(all)

@@ -161,7 +161,7 @@ impl Hub {
             let read = blocking(move || module.package()).await;
             let (package, digest) = read.map_err(|error| Failure::Denied(format!("{error:#}")))?;
             let name = &target.authority.app.module.manifest.name;
-            let linked = runtime.link(name, &digest, package.component()?).await?;
+            let linked = runtime.link(name, package.component()?).await?;
             Ok::<_, Failure>((linked, digest))
         };
         let pause = (!target.code.initialized()).then(|| {

@@ -213,7 +213,12 @@ impl Site {
                 err.last_words().await
             )));
         }
-        let printed = String::from_utf8_lossy(&out.finish().await).into_owned();
+        // Some programs print their version on standard error.
+        let mut printed = out.finish().await;
+        if printed.is_empty() {
+            printed = err.finish().await;
+        }
+        let printed = String::from_utf8_lossy(&printed).into_owned();
         // Without the memory it is only slower.
         let _ = private::write(&memory, printed.as_bytes());
         Ok(printed)

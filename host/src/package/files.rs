@@ -39,6 +39,10 @@ impl Package {
 
     pub fn read(folder: &Path) -> Result<Self> {
         let dir = open(folder)?;
+        ensure!(
+            dir.symlink_metadata(COMPONENT).is_ok() || !dir.exists(MANIFEST),
+            "there is no {COMPONENT}; build it first"
+        );
         let mut files = BTreeMap::new();
         for (name, limit) in [
             (MANIFEST, MAX_MANIFEST_BYTES),

@@ -17,6 +17,7 @@ pub use files::{MANIFEST, Package};
 pub use grant::Grant;
 pub use manifest::Manifest;
 pub use placeholder::{fill, prefixes};
+pub use validate::name as check_name;
 
 /// Files by their path in a package.
 type Embedded = &'static [(&'static str, &'static [u8])];
@@ -26,4 +27,6 @@ pub struct Bundle {
     pub bootstrap: &'static str,
     pub core: Embedded,
     pub packages: &'static [Embedded],
+    /// What `module new` writes: `common/`, and a folder for each language.
+    pub templates: Embedded,
 }

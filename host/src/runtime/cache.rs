@@ -21,7 +21,7 @@ pub struct Entry {
     engine: Engine,
     root: PathBuf,
     folder: PathBuf,
-    /// Stands for the package and for all that the compiled code depends on.
+    /// Stands for the component and for all that the compiled code depends on.
     key: String,
 }
 
@@ -61,6 +61,10 @@ impl Entry {
             }
         })
         .await
+    }
+
+    pub fn discard(&self) {
+        let _ = fs::remove_dir_all(&self.folder);
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {

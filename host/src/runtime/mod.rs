@@ -6,9 +6,11 @@ mod guest;
 pub mod store;
 mod ticker;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine};
 
@@ -17,6 +19,7 @@ use store::Data;
 use ticker::Ticker;
 
 use crate::contract::{self, App, AppPre};
+use crate::text::sha256;
 
 pub struct Runtime {
     engine: Engine,
@@ -28,6 +31,21 @@ pub struct Runtime {
 /// A component that fits the contract and is ready to instantiate.
 #[derive(Clone)]
 pub struct Linked(AppPre<Data>);
+
+impl Linked {
+    /// The names of the imported interfaces, and of the functions in them.
+    pub fn imports(&self) -> BTreeSet<String> {
+        let (engine, component) = (self.0.engine(), self.0.instance_pre().component());
+        let mut names = BTreeSet::new();
+        for (interface, item) in component.component_type().imports(engine) {
+            names.insert(interface.to_owned());
+            if let ComponentItem::ComponentInstance(instance) = item.ty {
+                names.extend(instance.exports(engine).map(|(name, _)| name.to_owned()));
+            }
+        }
+        names
+    }
+}
 
 impl Runtime {
     pub fn new(cache: PathBuf) -> Result<Self> {
@@ -43,17 +61,21 @@ impl Runtime {
         })
     }
 
-    /// `digest` is that of the package that `wasm` is from.
-    pub async fn link(&self, name: &str, digest: &str, wasm: &[u8]) -> Result<Linked> {
-        let entry = cache::Entry::new(&self.cache, &self.engine, name, digest);
+    /// Compiles only a new component: a package whose other files changed keeps its code.
+    pub async fn link(&self, name: &str, wasm: &[u8]) -> Result<Linked> {
+        let entry = cache::Entry::new(&self.cache, &self.engine, name, &sha256(wasm));
         let component = match entry.load().await {
             Some(component) => component,
-            None => entry.store(compile::in_child(wasm).await?).await?,
+            None => entry.clone().store(compile::in_child(wasm).await?).await?,
         };
-        self.check_contract(&component)?;
+        self.fit(&component).inspect_err(|_| entry.discard())
+    }
+
+    fn fit(&self, component: &Component) -> Result<Linked> {
+        self.check_contract(component)?;
         let linked = self
             .linker
-            .instantiate_pre(&component)
+            .instantiate_pre(component)
             .and_then(AppPre::new);
         let unfit = "module.wasm does not fit the world `app` of the contract; build it against wit/module.wit";
         Ok(Linked(linked.map_err(anyhow::Error::from).context(unfit)?))

@@ -26,17 +26,22 @@ impl Paths {
             .filter(|home| home.is_absolute())
             .context("no home folder is known; set HOME to an absolute path")?;
         // The XDG specification says to ignore a relative value.
-        let variable = |name| {
+        let variable = |name: &str| {
             env::var_os(name)
                 .map(PathBuf::from)
                 .filter(|p| p.is_absolute())
         };
+        Ok(Self::under(home, variable))
+    }
+
+    /// The folders of a user with this home, whose XDG variables `variable` gives.
+    pub fn under(home: PathBuf, variable: impl Fn(&str) -> Option<PathBuf>) -> Self {
         let base = |name, default| variable(name).unwrap_or_else(|| home.join(default));
         let config_home = base("XDG_CONFIG_HOME", ".config");
         let data_home = base("XDG_DATA_HOME", ".local/share");
         let cache = base("XDG_CACHE_HOME", ".cache").join(FOLDER);
         let runtime = variable("XDG_RUNTIME_DIR").map_or(cache.clone(), |dir| dir.join(FOLDER));
-        Ok(Self {
+        Self {
             config: config_home.join(FOLDER),
             data: data_home.join(FOLDER),
             state: base("XDG_STATE_HOME", ".local/state").join(FOLDER),
@@ -45,7 +50,7 @@ impl Paths {
             config_home,
             data_home,
             home,
-        })
+        }
     }
 
     pub fn config_file(&self) -> PathBuf {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::cli::environment::Environment;
 use crate::cli::terminal::with_progress;
 use crate::package::{Grant, MANIFEST, Manifest, Module, Origin, Package};
-use crate::runtime::Runtime;
+use crate::runtime::{Linked, Runtime};
 use crate::user::Paths;
 
 pub struct Candidate {
@@ -51,15 +51,15 @@ impl Candidate {
     }
 
     /// Compiles under limits, holds the result against the contract, and keeps it for the hub.
-    pub async fn compile(&self, paths: &Paths) -> Result<()> {
+    pub async fn compile(&self, paths: &Paths) -> Result<Linked> {
         let (runtime, wasm) = (Runtime::new(paths.compiled())?, self.package.component()?);
         let started = std::time::Instant::now();
         let stage = || {
             let (size, seconds) = (wasm.len() >> 10, started.elapsed().as_secs());
             format!("compiling module.wasm ({size} KiB), {seconds} s")
         };
-        let link = runtime.link(&self.manifest().name, &self.grant.digest, wasm);
-        with_progress(stage, link).await.map(drop)
+        let link = runtime.link(&self.manifest().name, wasm);
+        with_progress(stage, link).await
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod add;
 mod candidate;
+mod check;
 mod description;
 mod export;
 mod inspect;
 mod installed;
 mod list;
+mod new;
 mod remove;
 mod rights;
 
@@ -23,6 +25,8 @@ use crate::text::quoted;
 pub enum ModuleCommand {
     List(list::List),
     Inspect(inspect::Inspect),
+    New(new::New),
+    Check(check::Check),
     Add(add::Add),
     Remove(remove::Remove),
     Export(export::Export),
@@ -33,6 +37,8 @@ impl ModuleCommand {
         match self {
             Self::List(list) => list.run(environment),
             Self::Inspect(inspect) => inspect.run(environment),
+            Self::New(new) => new.run(environment),
+            Self::Check(check) => check.run(environment),
             Self::Add(add) => add.run(environment),
             Self::Remove(remove) => remove.run(environment),
             Self::Export(export) => export.run(environment),

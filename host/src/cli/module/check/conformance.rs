@@ -1,0 +1,235 @@
+//! What every target must do, tried through the hub's two tools.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use rmcp::model::object;
+use serde_json::{Value, json};
+
+use super::Report;
+use super::scripts::Scripts;
+use super::stage::Stage;
+use crate::call::Caller;
+use crate::cli::environment::stop_signal;
+use crate::cli::terminal::with_progress;
+use crate::hub::{Answer, Hub};
+use crate::text::cut;
+
+/// Enough for the endless script to have started, on a busy machine too.
+const ENDLESS_S: f64 = 2.0;
+/// An application that is still busy after this long did not stop the script.
+const RECOVERY: Duration = Duration::from_secs(10);
+const RETRY: Duration = Duration::from_millis(250);
+const MAX_SHOWN_BYTES: usize = 1500;
+
+type Verdict = Result<(), String>;
+
+pub async fn run(
+    stage: &Stage,
+    scripts: &Scripts,
+    mut capture: Option<&Path>,
+    report: &mut Report,
+) -> Result<()> {
+    let caller = Caller {
+        cancel: stop_signal()?,
+        ..Caller::default()
+    };
+    for target in stage.hub.enabled() {
+        let trial = Trial {
+            hub: &stage.hub,
+            caller: &caller,
+            target,
+        };
+        let mut step = |name: &str, verdict: Verdict| {
+            ensure!(!caller.cancel.is_cancelled(), "interrupted");
+            report.step(&format!("{target}: {name}"), verdict)
+        };
+        if let Some(file) = &stage.bridge_file {
+            trial.await_bridge(file).await?;
+        }
+        // Without these two, the rest would only repeat their failure.
+        if !step("probe", trial.probe().await)? || !step("success", trial.success(scripts).await)? {
+            continue;
+        }
+        step("error", trial.error(scripts).await)?;
+        step("large output", trial.large_output(scripts).await)?;
+        if step("state", trial.state().await)? {
+            step("picture", trial.picture(capture.take()).await)?;
+        }
+        step("timeout", trial.timeout(scripts).await)?;
+        step("next script", trial.recovery(scripts).await)?;
+    }
+    Ok(())
+}
+
+struct Trial<'a> {
+    hub: &'a Hub,
+    caller: &'a Caller,
+    target: &'a str,
+}
+
+impl Trial<'_> {
+    async fn await_bridge(&self, file: &Path) -> Result<()> {
+        if self.probe().await.is_err() {
+            crate::cli::terminal::say(format!(
+                "Waiting for the bridge. It is not confined. Run this file in the application:\n{}",
+                file.display()
+            ))?;
+        }
+        while self.probe().await.is_err() {
+            let pause = tokio::time::sleep(RETRY);
+            let waited = self.caller.cancel.run_until_cancelled(pause).await;
+            waited.context("interrupted")?;
+        }
+        Ok(())
+    }
+
+    async fn probe(&self) -> Verdict {
+        let overview = self.look(json!({ "target_app": "hub" })).await;
+        let modules = overview.body["state"]["modules"].as_array();
+        let own = modules
+            .into_iter()
+            .flatten()
+            .find(|it| it["name"] == self.target);
+        let own = own.unwrap_or(&overview.body);
+        let advice = "`probe` must return the versions, and may call only socket.greet and \
+                      launcher.version. Check `names` and `version` under [programs].";
+        expect(own["connected"] == true, own, advice)
+    }
+
+    async fn success(&self, scripts: &Scripts) -> Verdict {
+        answers_42(
+            &self.execute(&scripts.success, None).await,
+            "\
+            The `success` script must return or print 42. `execute` must hand the script to \
+            socket.run or process.feed and return that outcome; a recipe with bridge = true must \
+            make its program run {bridge}.",
+        )
+    }
+
+    async fn error(&self, scripts: &Scripts) -> Verdict {
+        let body = self.execute(&scripts.error, None).await;
+        let advice = "The `error` script must give status `error`. Return its outcome, not a \
+                      failure; a program that is fed must exit with a status other than 0.";
+        expect(
+            body["status"] == "error" && body["error"].is_object(),
+            &body,
+            advice,
+        )
+    }
+
+    async fn large_output(&self, scripts: &Scripts) -> Verdict {
+        let body = self.execute(&scripts.large_output, None).await;
+        let has_output = body["stdout"].as_str().is_some_and(|text| !text.is_empty());
+        let advice = "The `large_output` script must succeed and print over 1 MiB. Pass the \
+                      outcome's stdout on whole; the hub cuts it.";
+        expect(
+            body["status"] == "ok" && body["truncated"] == true && has_output,
+            &body,
+            advice,
+        )
+    }
+
+    async fn state(&self) -> Verdict {
+        let advice = "`state` must return a JSON object for any page. Declare `offset` and `limit` \
+                      under [operations.state], and give the adapter that operation.";
+        for (offset, limit) in [(0, crate::hub::MAX_LIMIT), (1_000_000, 1)] {
+            let page = json!({ "target_app": self.target, "capture": false, "offset": offset, "limit": limit });
+            let answer = self.look(page).await;
+            expect(!answer.is_error, &answer.body, advice)?;
+        }
+        Ok(())
+    }
+
+    async fn picture(&self, file: Option<&Path>) -> Verdict {
+        let size = crate::hub::MAX_PICTURE_SIZE;
+        let body = self
+            .look(json!({ "target_app": self.target, "max_size": size }))
+            .await
+            .body;
+        let mut warnings = body["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(Value::as_str);
+        let has_failed = warnings.any(|warning| warning.starts_with("no picture: "));
+        let advice = "`capture` must return a whole PNG, or no PNG when there is nothing to show.";
+        expect(!has_failed && body["state"].is_object(), &body, advice)?;
+        let Some(file) = file else {
+            return Ok(());
+        };
+        let absent = "there is none to save.\nHave `success` in check.toml make something to show.";
+        let copied = std::fs::read(body["screenshot"].as_str().ok_or(absent)?)
+            .and_then(|png| std::fs::write(file, png));
+        copied.map_err(|error| format!("cannot write {}: {error}", file.display()))
+    }
+
+    async fn timeout(&self, scripts: &Scripts) -> Verdict {
+        let body = self.execute(&scripts.endless, Some(ENDLESS_S)).await;
+        let advice =
+            "The `endless` script must run until the hub stops it. Make it a loop with no end.";
+        expect(body["status"] == "timeout", &body, advice)
+    }
+
+    async fn recovery(&self, scripts: &Scripts) -> Verdict {
+        let started = Instant::now();
+        let mut body = self.execute(&scripts.success, None).await;
+        while body["status"] == "busy" && started.elapsed() < RECOVERY {
+            tokio::time::sleep(RETRY).await;
+            body = self.execute(&scripts.success, None).await;
+        }
+        answers_42(
+            &body,
+            "\
+            The `success` script must work again after a timeout. Serve scripts on Python's main \
+            thread, and clear what a stopped program leaves behind, such as a lock file.",
+        )
+    }
+
+    async fn execute(&self, script: &str, timeout_s: Option<f64>) -> Value {
+        let arguments =
+            json!({ "target_app": self.target, "script_content": script, "timeout_s": timeout_s });
+        self.shown(self.hub.execute(object(arguments), self.caller))
+            .await
+            .body
+    }
+
+    async fn look(&self, arguments: Value) -> Answer {
+        self.shown(self.hub.state(object(arguments), self.caller))
+            .await
+    }
+
+    async fn shown(&self, call: impl Future<Output = Answer>) -> Answer {
+        with_progress(|| self.caller.stage.lock().clone(), call).await
+    }
+}
+
+fn answers_42(body: &Value, advice: &str) -> Verdict {
+    let printed = body["stdout"]
+        .as_str()
+        .is_some_and(|text| text.contains("42"));
+    expect(
+        body["status"] == "ok" && (body["result"] == 42 || printed),
+        body,
+        advice,
+    )
+}
+
+fn expect(holds: bool, body: &Value, advice: &str) -> Verdict {
+    if holds {
+        return Ok(());
+    }
+    let mut fault = String::from("the answer had\n");
+    for key in [
+        "status", "reason", "result", "error", "stdout", "stderr", "warnings",
+    ] {
+        let text = match body.get(key) {
+            Some(Value::String(text)) if !text.is_empty() => text.trim_end().to_owned(),
+            None | Some(Value::Null | Value::String(_)) => continue,
+            Some(other) => other.to_string(),
+        };
+        fault += &format!("  {key}: {}\n", cut(&text, MAX_SHOWN_BYTES));
+    }
+    Err(fault + advice)
+}

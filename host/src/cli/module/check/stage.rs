@@ -1,0 +1,71 @@
+//! A real hub in a throwaway home: one module, confined, with no roots and a token of its own.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use super::Check;
+use crate::cli::module::candidate::Candidate;
+use crate::config::Edit;
+use crate::hub::Hub;
+use crate::package::Catalog;
+use crate::package::manifest::Mode;
+use crate::user::{Paths, Token, private};
+
+pub struct Stage {
+    pub hub: Hub,
+    /// In a socket mode, the bridge for the author to load.
+    pub bridge_file: Option<PathBuf>,
+    _home: TempDir,
+}
+
+impl Stage {
+    pub fn new(candidate: &Candidate, mode: &Mode, options: &Check, real: &Paths) -> Result<Self> {
+        let home = TempDir::with_prefix("libremodular-check-")
+            .context("cannot make a temporary folder")?;
+        let paths = Paths::under(home.path().canonicalize()?, |_| None);
+        // Only compiled code is shared, so that `check` and then `add` compile once.
+        private::create_folder(&paths.cache)?;
+        std::os::unix::fs::symlink(real.compiled(), paths.compiled())?;
+
+        let (module, manifest) = (&candidate.module, candidate.manifest());
+        let catalog = Catalog {
+            modules: vec![module.clone()],
+            broken: Vec::new(),
+        };
+        let mut edit = Edit::open(&paths, &catalog)?;
+        for target in manifest.target_names() {
+            let block = ["apps", target];
+            edit.set(&block, "enabled", true)?;
+            edit.set(&block, "mode", &mode.name)?;
+            if let (Some(declared), Some(port)) = (&mode.port, options.port) {
+                edit.set(&block, &declared.key, i64::from(port))?;
+            }
+            if let Some(program) = &options.program {
+                edit.set(
+                    &block,
+                    "program",
+                    &*std::path::absolute(program)?.to_string_lossy(),
+                )?;
+            }
+        }
+        let config = edit.check(&catalog)?;
+
+        let mut bridge_file = None;
+        if let (Some(_), Some(bridge)) = (&mode.port, &manifest.bridge) {
+            private::write(&paths.token(), Token::generate().as_bytes())?;
+            let settings = config.app_of(&manifest.name)?.bridge_settings(&paths);
+            let file = bridge_file.insert(paths.home.join(&bridge.file));
+            private::write(
+                file,
+                module.assemble(&candidate.package, &settings)?.as_bytes(),
+            )?;
+        }
+        Ok(Self {
+            hub: Hub::new(paths, config, catalog),
+            bridge_file,
+            _home: home,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+"""From `module new` to an answer, in each language and as docs/modules.md tells it."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from PIL import Image
+
+from harness import BINARIES, CHECKOUT, Home
+from harness.modules import BUILD_PATIENCE_S, add, build, build_environment, run
+
+pytestmark = pytest.mark.timeout(BUILD_PATIENCE_S)
+
+
+@pytest.fixture(scope="module")
+def author(tmp_path_factory):
+    """One home for all languages, so that generated modules are seen not to clash."""
+    return Home(tmp_path_factory.mktemp("author"), init=False)
+
+
+@pytest.mark.parametrize("language", ["rust", "python", "js", "c"])
+def test_a_generated_module_works(author, language):
+    name = f"demo-{language}"
+    author.cli("module", "new", name, "--lang", language, cwd=author.path, check=True)
+    folder = build(author.path / name)
+    checked = author.cli("module", "check", name, cwd=author.path)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+    add(author, folder)
+    assert run(author, name)["result"] == 42
+
+    with author.serve() as hub:
+        assert hub.state(name)["state"] == {"files": [], "files_total": 0}
+        (own,) = (it for it in hub.state("hub")["state"]["modules"] if it["name"] == name)
+        assert re.fullmatch(r"3\.\d+\.\d+", own["app_version"])
+
+    # A failure must pass through the language's bindings as it is, and not as a crash.
+    author.configure({name: {"program": author.path / "absent"}})
+    answer = run(author, name)
+    assert answer["status"] == "unavailable" and "absent" in answer["reason"], json.dumps(answer)
+    assert "crashed" not in answer["reason"]
+
+
+def test_the_tutorial(home):
+    page = (CHECKOUT / "docs/modules.md").read_text(encoding="utf-8")
+    env = {**home.env, "PATH": f"{BINARIES}:{os.environ['PATH']}"}
+    printed = ""
+    for kind, text in re.findall(r"^```(\w+)\n(.*?)^```$", page, re.M | re.S):
+        if kind == "sh":
+            printed = "".join(shell(line, home.path, env) for line in text.splitlines())
+        elif kind == "text":
+            assert set(text.splitlines()) <= set(printed.splitlines()), printed
+        else:
+            (home.path / text.splitlines()[0].removeprefix("# ")).write_text(text)
+    assert Image.open(home.path / "sketch.png").getbbox() == (3, 4, 4, 5)
+    assert "removed sketch" in printed
+
+
+def shell(line, folder, env):
+    env = build_environment() if line.endswith("/build") else env
+    done = subprocess.run(["sh", "-c", line], cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr
