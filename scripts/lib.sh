@@ -124,7 +124,8 @@ install_guest_toolchain() {
 install_test_dependencies() {
     install_python_tools
     "$checkout/scripts/install-clients" >/dev/null
-    install_packages debootstrap strace "${application_packages[@]}" "${display_packages[@]}"
+    install_packages debootstrap strace graphviz sqlite3 \
+        "${application_packages[@]}" "${display_packages[@]}"
     "$checkout/scripts/debian13"
 }
 

@@ -11,7 +11,7 @@ from PIL import Image
 from harness import BINARIES, CHECKOUT, Home
 from harness.modules import BUILD_PATIENCE_S, add, build, build_environment, run
 
-pytestmark = pytest.mark.timeout(BUILD_PATIENCE_S)
+pytestmark = [pytest.mark.compilers, pytest.mark.timeout(BUILD_PATIENCE_S)]
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,21 @@ def test_a_generated_module_works(author, language):
     answer = run(author, name)
     assert answer["status"] == "unavailable" and "absent" in answer["reason"], json.dumps(answer)
     assert "crashed" not in answer["reason"]
+
+
+@pytest.mark.slow
+def test_the_sdk_builds_for_wasip2(home):
+    home.cli("module", "new", "demo", cwd=home.path, check=True)
+    folder = home.path / "demo"
+    # The Debian 13 folder has the compiler, but not the user's way to the registry.
+    vendor = ["cargo", "vendor", "--locked", "crates"]
+    sources = subprocess.run(vendor, cwd=folder, capture_output=True, check=True).stdout
+    (folder / ".cargo").mkdir()
+    (folder / ".cargo/config.toml").write_bytes(sources)
+    inside = [CHECKOUT / "scripts/debian13", "--rust", "env", "-u", "CARGO_TARGET_DIR"]
+    subprocess.run([*inside, "./build"], cwd=folder, check=True)
+    assert (folder / "target/wasm32-wasip2").is_dir()
+    home.cli("module", "check", folder, check=True)
 
 
 def test_the_tutorial(home):

@@ -8,7 +8,7 @@ import pytest
 from harness import CHECKOUT, free_port, wait_until
 from harness.modules import BUILD_PATIENCE_S, add, build, copy, run
 
-pytestmark = pytest.mark.timeout(BUILD_PATIENCE_S)
+pytestmark = [pytest.mark.compilers, pytest.mark.timeout(BUILD_PATIENCE_S)]
 
 
 def install(home, name):

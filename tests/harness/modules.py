@@ -17,7 +17,12 @@ BUILD_PATIENCE_S = 1500
 def build_environment():
     """The real user's, for the registries and the tools' cache. Rust builds share dependencies."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return {**os.environ, "CARGO_TARGET_DIR": str(cache / "libremodular-dev/authors-target")}
+    return {
+        **os.environ,
+        "CARGO_TARGET_DIR": str(cache / "libremodular-dev/module-target"),
+        # Where scripts/install-clients puts Node on a machine that has none.
+        "PATH": f"{os.environ['PATH']}:{cache}/libremodular-dev/clients/node/bin",
+    }
 
 
 def build(folder):

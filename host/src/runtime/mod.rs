@@ -73,10 +73,7 @@ impl Runtime {
 
     fn fit(&self, component: &Component) -> Result<Linked> {
         self.check_contract(component)?;
-        let linked = self
-            .linker
-            .instantiate_pre(component)
-            .and_then(AppPre::new);
+        let linked = self.linker.instantiate_pre(component).and_then(AppPre::new);
         let unfit = "module.wasm does not fit the world `app` of the contract; build it against wit/module.wit";
         Ok(Linked(linked.map_err(anyhow::Error::from).context(unfit)?))
     }
