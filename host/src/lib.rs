@@ -9,6 +9,7 @@ mod capability;
 mod cli;
 mod config;
 mod contract;
+mod desktop;
 mod hub;
 mod launch;
 mod mcp;
@@ -18,7 +19,9 @@ mod sync;
 mod text;
 mod user;
 
+pub use cli::launch::main as launch;
 pub use cli::main;
 pub use package::Bundle;
 
+const PROGRAM: &str = "libremodular-mcp";
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -78,6 +78,14 @@ impl Connection {
         }
     }
 
+    pub async fn stop(&mut self) -> Result<(), Break> {
+        self.request(json!({ "type": "stop" }), &[]).await?;
+        match self.answer().await?.message {
+            Message::Stopping => Ok(()),
+            _ => Err(out_of_turn()),
+        }
+    }
+
     /// Runs an operation. The caller limits the wait.
     pub async fn call(
         &mut self,

@@ -7,6 +7,6 @@ mod message;
 mod port;
 
 pub use connection::{Break, Connection, Job, Place};
-pub use port::Port;
+pub use port::{PATIENCE, Port};
 
 const PROTOCOL: u64 = 1;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::connection::{Break, Connection, Job, Place};
 use super::handshake::authenticate;
@@ -20,7 +20,7 @@ use crate::sync::Shared;
 use crate::user::Token;
 
 /// A bridge greets without the main thread, so a longer silence is not ordinary work.
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 /// With a script known to be stuck in there, silence needs no confirming.
 const PATIENCE_WHEN_STUCK: Duration = Duration::from_secs(1);
 
@@ -52,6 +52,44 @@ impl Port {
         let (connection, greeting) = self.open(patience).await?;
         *self.idle.lock() = Some(connection);
         Ok(greeting.versions())
+    }
+
+    /// Whether anything listens here.
+    pub async fn is_taken(&self) -> bool {
+        let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, self.number));
+        !matches!(timeout(PATIENCE, connecting).await, Ok(Err(_)))
+    }
+
+    /// Whether the application's main thread takes requests. It is asked for an operation that no
+    /// bridge has, which it declines and which changes nothing.
+    pub async fn is_free(&self) -> bool {
+        let Ok((mut connection, _)) = self.open(PATIENCE).await else {
+            return false;
+        };
+        let place = Place {
+            target: "",
+            work_dir: "/".as_ref(),
+        };
+        let asked = connection.call(place, "", Map::new(), Instant::now() + PATIENCE);
+        let answer = timeout(PATIENCE, asked).await;
+        matches!(answer, Ok(Ok(reply)) if !matches!(reply, Err(Failure::Busy(_))))
+    }
+
+    /// Asks the bridge to stop, once it has proved that it is one, and waits for its port.
+    pub async fn stop(&self) -> Result<(), Failure> {
+        let (mut connection, _) = self.open(PATIENCE).await?;
+        let stopping = async {
+            connection.stop().await?;
+            while self.is_taken().await {
+                sleep(Duration::from_millis(50)).await;
+            }
+            Ok(())
+        };
+        match timeout(PATIENCE, stopping).await {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(Break::Closed(how))) => Err(Failure::Unavailable(self.lost(&how))),
+            Ok(Err(Break::Silent)) | Err(_) => Err(self.silent()),
+        }
     }
 
     pub async fn greet(&self, call: &Call) -> Result<Versions, Failure> {

@@ -1,11 +1,16 @@
 //! The command line of `libremodular-mcp`.
 
+mod allow;
 mod audit;
 mod call;
+mod completions;
+mod doctor;
 mod environment;
 mod init;
+pub mod launch;
 mod module;
 mod serve;
+mod setup;
 mod terminal;
 
 use std::process::ExitCode;
@@ -25,7 +30,7 @@ use environment::Environment;
     version,
     after_help = "\
 Example:
-  libremodular-mcp init
+  libremodular-mcp setup
   libremodular-mcp run inkscape draw.py --capture drawing.png"
 )]
 struct Cli {
@@ -36,6 +41,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Setup(setup::Setup),
+    Doctor(doctor::Doctor),
+    Allow(allow::Allow),
     Init(init::Init),
     Run(call::Run),
     State(call::State),
@@ -45,6 +53,9 @@ enum Command {
     /// Work with the modules that reach the applications
     #[command(subcommand)]
     Module(module::ModuleCommand),
+    Completions(completions::Completions),
+    #[command(hide = true)]
+    Manual(completions::Manual),
 }
 
 pub fn main(bundle: &'static Bundle) -> ExitCode {
@@ -54,6 +65,7 @@ pub fn main(bundle: &'static Bundle) -> ExitCode {
             return libremodular_confine::supervise();
         }
         Some(role) if role == compile::COMPILER_ARG => return compile::main(),
+        Some(role) if role == doctor::kernel::TRIAL_ARG => return doctor::kernel::subject(),
         _ => {}
     }
     let command = Cli::parse()
@@ -70,6 +82,11 @@ fn run(command: Command, bundle: &'static Bundle) -> Result<ExitCode> {
     };
     match command {
         Command::Serve(serve) => serve.run(&environment),
+        Command::Setup(setup) => setup.run(&environment),
+        Command::Doctor(doctor) => doctor.run(&environment),
+        Command::Allow(allow) => allow.run(&environment),
+        Command::Completions(completions) => completions.run(),
+        Command::Manual(manual) => manual.run(),
         Command::Init(init) => init.run(&environment),
         Command::Run(run) => run.run(&environment),
         Command::State(state) => state.run(&environment),

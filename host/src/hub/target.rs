@@ -54,12 +54,7 @@ impl Target {
                     (Reach::Port(port), queue)
                 }
                 None => {
-                    let site = Site::new(
-                        app.clone(),
-                        paths.clone(),
-                        config.hub.clone(),
-                        config.security.confine,
-                    );
+                    let site = Site::of(app, config, paths);
                     (
                         Reach::Launcher(Arc::new(Launcher::new(site))),
                         Arc::default(),

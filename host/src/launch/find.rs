@@ -79,7 +79,13 @@ impl Site {
     /// Where the program might be, unchecked, best first.
     pub fn candidates(&self, program: &Program) -> Vec<PathBuf> {
         let inherited = std::env::var("PATH").unwrap_or_default();
-        let search = [&inherited, SYSTEM_PATH, OTHER_FOLDERS].join(":");
+        // An application's other programs lie beside the one that the operator named.
+        let beside = self.app.program.as_deref().and_then(Path::parent);
+        let beside = beside.and_then(Path::to_str).filter(|it| !it.is_empty());
+        let folders = beside
+            .into_iter()
+            .chain([&inherited, SYSTEM_PATH, OTHER_FOLDERS]);
+        let search = folders.collect::<Vec<_>>().join(":");
         let mut seen = Vec::new();
         let mut paths = Vec::new();
         for name in self.names(program) {

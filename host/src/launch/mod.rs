@@ -17,7 +17,8 @@ use tokio_util::task::AbortOnDropHandle;
 pub use drain::{Drain, Keep, output_pipe};
 pub use instance::Slot;
 pub use process::Process;
-pub use site::Site;
+pub use site::{Site, max_abi};
+pub use unpack::Unpacked;
 
 use crate::sync::Shared;
 

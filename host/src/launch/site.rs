@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 
 use super::unpack::Unpacked;
 use crate::call::Call;
-use crate::config::{App, Limits, Roots};
+use crate::config::{App, Config, Limits, Roots};
 use crate::contract::Failure;
 use crate::package::manifest::{Environment, Program, Recipe};
 use crate::package::{BridgeSettings, Manifest, fill};
@@ -48,13 +48,13 @@ pub(super) struct Plan<'a> {
 }
 
 impl Site {
-    pub fn new(app: App, paths: Paths, limits: Limits, confine: bool) -> Self {
+    pub fn of(app: &App, config: &Config, paths: &Paths) -> Self {
         Self {
             work_dir: paths.work_dir(&app.name),
-            app,
-            paths,
-            limits,
-            confine,
+            app: app.clone(),
+            paths: paths.clone(),
+            limits: config.hub.clone(),
+            confine: config.security.confine,
             notices: Shared::default(),
             found: Shared::default(),
             unpacked: OnceCell::new(),
@@ -301,7 +301,7 @@ impl Site {
     }
 }
 
-fn max_abi() -> Option<u8> {
+pub fn max_abi() -> Option<u8> {
     std::env::var(ABI_VARIABLE).ok()?.parse().ok()
 }
 

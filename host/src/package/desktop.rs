@@ -9,6 +9,8 @@ use super::manifest::Environment;
 pub struct Launch {
     #[serde(default)]
     pub needs_addon: bool,
+    #[serde(default)]
+    pub processes: Vec<String>,
     pub steps: Vec<Step>,
 }
 
@@ -20,6 +22,8 @@ pub struct Step {
     pub args: Vec<String>,
     #[serde(default)]
     pub env: Environment,
+    #[serde(default)]
+    pub private_socket: bool,
     pub background: Option<Box<Step>>,
 }
 

@@ -93,6 +93,7 @@ pub struct Program {
     pub main: bool,
     pub install: Option<String>,
     pub version: Option<Vec<String>>,
+    pub oldest_version: Option<String>,
     pub check: Option<Vec<String>>,
     #[serde(default)]
     pub env: Environment,

@@ -9,6 +9,7 @@ mod grant;
 pub mod manifest;
 mod placeholder;
 mod validate;
+mod validate_desktop;
 
 pub use arguments::Signature;
 pub use assemble::BridgeSettings;

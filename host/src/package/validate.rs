@@ -6,9 +6,8 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, ensure};
 
 use super::arguments::is_identifier;
-use super::desktop::Step;
 use super::manifest::{Capability, Environment, Manifest, Program, Recipe};
-use super::{fill, prefixes};
+use super::{fill, prefixes, validate_desktop};
 use crate::text::{one_line, printable, quoted};
 
 const MAX_NAME_BYTES: usize = 40;
@@ -60,10 +59,17 @@ pub fn validate(manifest: &Manifest) -> Result<()> {
         name(key)?;
         recipe(manifest, declared).with_context(|| format!("[recipes.{key}]"))?;
     }
-    let mut steps = manifest.launch.iter().flat_map(|launch| &launch.steps);
-    steps
-        .try_for_each(|declared| step(manifest, declared))
-        .context("[[launch.steps]]")
+    ensure!(
+        manifest.port().is_some() || (manifest.launch.is_none() && manifest.addon.is_none()),
+        "[launch] and [addon] need a socket mode"
+    );
+    if let Some(launch) = &manifest.launch {
+        validate_desktop::launch(manifest, launch).context("[launch]")?;
+    }
+    let addon = manifest.addon.as_ref();
+    addon
+        .map_or(Ok(()), validate_desktop::addon)
+        .context("[addon]")
 }
 
 pub fn name(name: &str) -> Result<()> {
@@ -218,15 +224,7 @@ fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
             "{} leaves the profile",
             quoted(path)
         );
-        let in_package = source
-            .strip_prefix("{package}/")
-            .map(Path::new)
-            .is_some_and(is_relative);
-        ensure!(
-            source == "{bridge}" || in_package,
-            "{} must be {{bridge}} or a path under {{package}}/",
-            quoted(source)
-        );
+        is_package_file(source)?;
     }
     for (key, line) in &recipe.lines {
         name(key)?;
@@ -241,14 +239,20 @@ fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
     )
 }
 
-fn step(manifest: &Manifest, step: &Step) -> Result<()> {
-    declared_program(manifest, &step.program)?;
-    step.background
-        .as_ref()
-        .map_or(Ok(()), |other| declared_program(manifest, &other.program))
+pub fn is_package_file(source: &str) -> Result<()> {
+    let in_package = source
+        .strip_prefix("{package}/")
+        .map(Path::new)
+        .is_some_and(is_relative);
+    ensure!(
+        source == "{bridge}" || in_package,
+        "{} must be {{bridge}} or a path under {{package}}/",
+        quoted(source)
+    );
+    Ok(())
 }
 
-fn declared_program(manifest: &Manifest, name: &str) -> Result<()> {
+pub fn declared_program(manifest: &Manifest, name: &str) -> Result<()> {
     ensure!(
         manifest.programs.contains_key(name),
         "{} is not one of the [programs]",
@@ -257,11 +261,7 @@ fn declared_program(manifest: &Manifest, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn templates<'a>(
-    manifest: &Manifest,
-    strings: impl Iterator<Item = &'a String>,
-    env: &'a Environment,
-) -> Result<()> {
+pub fn variable_names(env: &Environment) -> Result<()> {
     for key in env.keys() {
         let plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         ensure!(
@@ -270,6 +270,15 @@ fn templates<'a>(
             quoted(key)
         );
     }
+    Ok(())
+}
+
+fn templates<'a>(
+    manifest: &Manifest,
+    strings: impl Iterator<Item = &'a String>,
+    env: &'a Environment,
+) -> Result<()> {
+    variable_names(env)?;
     let known = |name: &str| match name.strip_prefix("prefix:") {
         Some(program) => manifest.programs.contains_key(program),
         None if name == "bridge" => manifest.bridge.is_some(),

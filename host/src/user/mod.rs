@@ -6,5 +6,5 @@ pub mod private;
 mod token;
 
 pub use folder::Folder;
-pub use paths::Paths;
+pub use paths::{FOLDER, Paths};
 pub use token::Token;

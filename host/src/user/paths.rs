@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-const FOLDER: &str = "libremodular-mcp";
+pub const FOLDER: &str = "libremodular-mcp";
 
 #[derive(Clone, Debug)]
 pub struct Paths {

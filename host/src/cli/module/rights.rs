@@ -221,6 +221,12 @@ impl Rights {
                 format!("writes the {kind} {} from {}", file.path, file.source),
             );
         }
+        for it in manifest.addon.iter().flat_map(|addon| &addon.lines) {
+            let text = format!("adds to {} the line: {}", it.path, it.line);
+            self.add(Topic::Addon, text);
+            let text = format!("starts {}, if missing, as: {}", it.path, it.empty);
+            self.add(Topic::Addon, text);
+        }
         for it in manifest.addon.iter().flat_map(|addon| &addon.settings) {
             let text = format!(
                 "sets {}={} under [{}] in {}",

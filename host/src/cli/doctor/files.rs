@@ -1,0 +1,195 @@
+//! The hub's own files and folders.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use libremodular_audit::Verdict;
+use rustix::fs::Access;
+
+use super::report::{Report, Status, edit, move_aside};
+use crate::config::Config;
+use crate::desktop::files::Record;
+use crate::package::Catalog;
+use crate::text::shell_word;
+use crate::user::{Paths, Token, private};
+
+/// Below this, one checkpoint or one compiled module may not fit.
+const TOO_LITTLE_MIB: u64 = 50;
+const LITTLE_MIB: u64 = 500;
+const SETUP: &str = "libremodular-mcp setup --yes";
+
+pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> Option<Config> {
+    const CHECK: &str = "configuration";
+    let file = paths.config_file();
+    for broken in &catalog.broken {
+        let folder = shell_word(&paths.modules().join(&broken.name));
+        let command = format!("libremodular-mcp module add {folder}");
+        report.fail(
+            &format!("module {}", broken.name),
+            &broken.problem,
+            &command,
+        );
+    }
+    if paths
+        .config
+        .metadata()
+        .is_ok_and(|it| it.mode() & 0o002 != 0)
+    {
+        let message = format!("anyone can replace the files in {}", paths.config.display());
+        report.fail(
+            CHECK,
+            message,
+            &format!("chmod 700 {}", shell_word(&paths.config)),
+        );
+    }
+    let parsed = match private::read(&file) {
+        Ok(Some(text)) => Config::parse(&text, paths, catalog),
+        Ok(None) if file.is_symlink() => {
+            let message = format!("{} is a link to nothing", file.display());
+            report.fail(CHECK, message, &move_aside(&file));
+            return None;
+        }
+        Ok(None) => {
+            let message = format!("{} does not exist, so nothing is enabled", file.display());
+            report.fail(CHECK, message, SETUP);
+            return None;
+        }
+        Err(error) => {
+            report.refusal(CHECK, Status::Fail, error, &move_aside(&file));
+            return None;
+        }
+    };
+    match &parsed {
+        Err(error) => report.fail(
+            CHECK,
+            format!("{}: {error:#}", file.display()),
+            &edit(&file),
+        ),
+        Ok(config) if config.apps.iter().any(|app| app.enabled) => report.ok(CHECK, file.display()),
+        Ok(_) => report.add(CHECK, Status::Note, "no target is enabled", SETUP),
+    }
+    if parsed
+        .as_ref()
+        .is_ok_and(|it| it.security.allow_dangerous_scripts)
+    {
+        report.note(CHECK, "allow_dangerous_scripts has lifted the script guard");
+    }
+    parsed.ok()
+}
+
+pub fn token(paths: &Paths, config: Option<&Config>, report: &mut Report) -> bool {
+    let path = paths.token();
+    let Err(error) = Token::load(&path) else {
+        report.ok("token", path.display());
+        return true;
+    };
+    // A hub refuses a bad token, and misses an absent one only when it connects to a port.
+    let mut apps = config.iter().flat_map(|config| &config.apps);
+    let it_matters = path.exists() || apps.any(|app| app.enabled && app.socket_port().is_some());
+    let otherwise = "libremodular-mcp init --rotate";
+    report.refusal("token", Status::failing_if(it_matters), error, otherwise);
+    false
+}
+
+pub fn audit_log(paths: &Paths, report: &mut Report) {
+    const CHECK: &str = "audit log";
+    let log = paths.audit_log();
+    let (word, folder) = (shell_word(&log), shell_word(&paths.state));
+    match libremodular_audit::verify(&log) {
+        Ok(Verdict::Intact(intact)) => {
+            report.ok(
+                CHECK,
+                format!("the chain of {} lines is whole", intact.lines),
+            );
+        }
+        Ok(Verdict::Broken(fault)) => report.fail(
+            CHECK,
+            format!(
+                "the chain is broken: {fault}. Keep the files as evidence, and start a new one"
+            ),
+            &format!("mv {word}* \"$(mktemp -d -p {folder} broken-XXXXXX)\""),
+        ),
+        Err(error) => report.refusal(CHECK, Status::Fail, error.into(), &move_aside(&log)),
+    }
+}
+
+pub fn record(paths: &Paths, report: &mut Report) -> Record {
+    Record::load(paths).unwrap_or_else(|error| {
+        let otherwise = move_aside(&paths.state.join("setup"));
+        report.refusal("setup's record", Status::Note, error, &otherwise);
+        Record::default()
+    })
+}
+
+pub fn folders(paths: &Paths, config: Option<&Config>, report: &mut Report) {
+    let apps = config.iter().flat_map(|config| &config.apps);
+    let work = apps
+        .filter(|app| app.enabled)
+        .map(|app| paths.work_dir(&app.name));
+    let own = [&paths.data, &paths.state, &paths.cache, &paths.captures];
+    let (mut seen, mut disks) = (Vec::new(), Vec::new());
+    for folder in own.into_iter().cloned().chain(work) {
+        // One that is not there yet will be made in the nearest that is.
+        let mut above = folder.ancestors();
+        let Some(there) = above
+            .find(|it| it.symlink_metadata().is_ok())
+            .map(Path::to_owned)
+        else {
+            continue;
+        };
+        if seen.contains(&there) {
+            continue;
+        }
+        if let Some((fault, command)) = fault_of(&there) {
+            report.fail("folders", format!("{} {fault}", there.display()), &command);
+        } else if let Ok(disk) = there.metadata().map(|it| it.dev())
+            && !disks.contains(&disk)
+        {
+            disks.push(disk);
+            free_space(&there, paths, report);
+        }
+        seen.push(there);
+    }
+}
+
+fn fault_of(folder: &Path) -> Option<(&'static str, String)> {
+    let (word, user) = (shell_word(folder), rustix::process::geteuid().as_raw());
+    let Some(metadata) = folder.metadata().ok().filter(|it| it.is_dir()) else {
+        return Some(("should be a folder and is not", move_aside(folder)));
+    };
+    let all = Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK;
+    rustix::fs::access(folder, all).err()?;
+    Some(if metadata.uid() == user {
+        ("is not writable", format!("chmod u+rwx {word}"))
+    } else {
+        (
+            "belongs to another user",
+            format!("sudo chown {user} {word}"),
+        )
+    })
+}
+
+fn free_space(folder: &Path, paths: &Paths, report: &mut Report) {
+    const CHECK: &str = "free space";
+    let Ok(disk) = rustix::fs::statvfs(folder) else {
+        return;
+    };
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize) >> 20;
+    let message = format!("{free} MiB under {}", folder.display());
+    // The runtime folder is a small one in memory, and holds only pictures.
+    let is_runtime = paths.captures.starts_with(folder) && !paths.cache.starts_with(folder);
+    if free >= LITTLE_MIB || (is_runtime && free > 0) {
+        return report.ok(CHECK, message);
+    }
+    let spare = if is_runtime {
+        &paths.captures
+    } else {
+        &paths.cache
+    };
+    report.add(
+        CHECK,
+        Status::failing_if(free < TOO_LITTLE_MIB),
+        format!("only {message}. The hub can spare this much; the rest is yours to clear"),
+        &format!("rm -rf {}", shell_word(spare)),
+    );
+}

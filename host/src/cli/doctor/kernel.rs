@@ -1,0 +1,123 @@
+//! Tries the confinement: a confined copy of this program reaches for things made for the purpose.
+
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, bail};
+use libremodular_confine::{Descriptors, Ending, Launch, Limits, Policy, Tree, landlock_abi};
+
+use super::report::{Report, Status, edit};
+use crate::config::Config;
+use crate::launch::max_abi;
+use crate::user::Paths;
+
+/// The first argument with which the program is started again as the subject of the trial.
+pub const TRIAL_ARG: &str = "__trial";
+const CHECK: &str = "confinement";
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(60);
+/// The subject exits with this plus the index of its first fault, apart from Rust's own statuses.
+const FIRST_FAULT: u8 = 10;
+const FAULTS: [&str; 4] = [
+    "could not write in its own folder",
+    "read a file outside its folder",
+    "wrote a file outside its folder",
+    "connected to a port",
+];
+
+/// Says whether the hub will start programs at all.
+pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool {
+    if !config.security.confine {
+        report.note(
+            CHECK,
+            "confine = false: programs that the hub starts have all your rights",
+        );
+        return true;
+    }
+    match trial().await {
+        Ok(abi) => {
+            let held = "a confined program was kept from outside files and the network";
+            report.ok(CHECK, format!("{held} (Landlock ABI {abi})"));
+            true
+        }
+        Err(error) => {
+            let mut enabled = config.apps.iter().filter(|app| app.enabled);
+            let status = Status::failing_if(enabled.any(|app| app.socket_port().is_none()));
+            // Giving up the confinement is a decision, so no command makes it in one paste.
+            report.add(
+                CHECK,
+                status,
+                format!("{error:#}"),
+                &edit(&paths.config_file()),
+            );
+            false
+        }
+    }
+}
+
+async fn trial() -> Result<u8> {
+    let abi = landlock_abi(max_abi()).map_err(Error::msg)?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (inside, outside) = (
+        scratch.path().join("inside"),
+        scratch.path().join("outside"),
+    );
+    fs::create_dir(&inside)?;
+    fs::write(&outside, "")?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let program = std::env::current_exe()?;
+    let launch = Launch {
+        program: program.clone(),
+        args: vec![TRIAL_ARG.into(), listener.local_addr()?.port().to_string()],
+        env: Vec::new(),
+        current_dir: inside.clone(),
+        limits: Limits {
+            memory_bytes: 1 << 30,
+            processes: 1,
+            disk_bytes: 1 << 20,
+            files: 8,
+            quota_dirs: Vec::new(),
+        },
+        policy: Some(Policy {
+            own: vec![inside],
+            own_read: vec![program],
+            max_abi: max_abi(),
+            ..Policy::default()
+        }),
+    };
+    let descriptors = Descriptors {
+        stdin: Stdio::null(),
+        stdout: Stdio::null(),
+        stderr: Stdio::null(),
+        bridge: None,
+        hold: None,
+    };
+    let mut tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
+    let ending = tokio::time::timeout(TRIAL_TIMEOUT, tree.ended()).await;
+    let ending = ending.context("a confined program did not end")?;
+    let mut numbered = (i32::from(FIRST_FAULT)..).zip(FAULTS);
+    match numbered.find(|(status, _)| ending == Ending::Exited(*status)) {
+        _ if ending == Ending::Exited(0) => Ok(abi),
+        Some((_, fault)) => {
+            bail!("a confined program {fault}; use no `cli` or `headless` target here")
+        }
+        None => {
+            bail!("a confined program {ending}; to go without confinement, set confine = false")
+        }
+    }
+}
+
+pub fn subject() -> ExitCode {
+    let port = std::env::args().nth(2).and_then(|port| port.parse().ok());
+    let outside = Path::new("../outside");
+    let faults = [
+        fs::write("own", "").is_err(),
+        fs::read(outside).is_ok(),
+        fs::File::options().append(true).open(outside).is_ok(),
+        port.is_none_or(|port: u16| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()),
+    ];
+    let first = (FIRST_FAULT..).zip(faults).find(|(_, is_fault)| *is_fault);
+    first.map_or(ExitCode::SUCCESS, |(status, _)| status.into())
+}

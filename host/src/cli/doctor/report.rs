@@ -1,0 +1,133 @@
+//! The findings, for a person and for a program.
+
+use std::io::Write;
+use std::path::Path;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::PROGRAM;
+use crate::cli::terminal::{BAD, CAUTION};
+use crate::desktop::clients::hub_program;
+use crate::text::{printable, shell_word};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Note,
+    Fail,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    check: String,
+    status: Status,
+    message: String,
+    command: Option<String>,
+}
+
+pub struct Report {
+    pub findings: Vec<Finding>,
+    /// What to put before the programs' names, so that a command works where they are off PATH.
+    folder: String,
+}
+
+impl Status {
+    pub fn failing_if(it_matters: bool) -> Self {
+        if it_matters { Self::Fail } else { Self::Note }
+    }
+}
+
+impl Report {
+    pub fn new() -> Result<Self> {
+        let own = hub_program()?;
+        let is_on_path = which::which(PROGRAM).is_ok_and(|found| found == own);
+        let folder = own.parent().filter(|_| !is_on_path).map(shell_word);
+        Ok(Self {
+            findings: Vec::new(),
+            folder: folder.map(|folder| folder + "/").unwrap_or_default(),
+        })
+    }
+
+    pub fn ok(&mut self, check: &str, message: impl ToString) {
+        self.push(check, Status::Ok, message, None);
+    }
+
+    pub fn note(&mut self, check: &str, message: impl ToString) {
+        self.push(check, Status::Note, message, None);
+    }
+
+    pub fn fail(&mut self, check: &str, message: impl ToString, command: &str) {
+        self.add(check, Status::Fail, message, command);
+    }
+
+    pub fn add(&mut self, check: &str, status: Status, message: impl ToString, command: &str) {
+        self.push(check, status, message, Some(self.spelled(command)));
+    }
+
+    /// `command` as this user's shell needs it.
+    pub fn spelled(&self, command: &str) -> String {
+        let is_ours = command.starts_with("libremodular-");
+        format!(
+            "{}{command}",
+            if is_ours { self.folder.as_str() } else { "" }
+        )
+    }
+
+    /// For the hub's own errors about its files, most of which end in their command. Never for
+    /// text from a module or from inside a file.
+    pub fn refusal(&mut self, check: &str, status: Status, error: anyhow::Error, otherwise: &str) {
+        let text = format!("{error:#}");
+        let (message, command) = text.split_once("; run: ").unwrap_or((&text, otherwise));
+        self.add(check, status, message, command);
+    }
+
+    pub fn failures(&self) -> usize {
+        let findings = self.findings.iter();
+        findings.filter(|it| it.status == Status::Fail).count()
+    }
+
+    pub fn print(&self) -> Result<()> {
+        let mut out = anstream::stdout();
+        for finding in &self.findings {
+            let (style, word) = match finding.status {
+                Status::Ok => (AnsiColor::Green.on_default(), "ok  "),
+                Status::Note => (CAUTION, "note"),
+                Status::Fail => (BAD, "FAIL"),
+            };
+            let message = printable(finding.message.trim_end()).replace('\n', "\n        ");
+            writeln!(out, "{style}{word}{style:#}  {}: {message}", finding.check)?;
+            if let Some(command) = &finding.command {
+                writeln!(out, "      run: {}", printable(command))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn push(
+        &mut self,
+        check: &str,
+        status: Status,
+        message: impl ToString,
+        command: Option<String>,
+    ) {
+        self.findings.push(Finding {
+            check: check.into(),
+            status,
+            message: message.to_string(),
+            command,
+        });
+    }
+}
+
+/// For a fault that takes a person's judgement.
+pub fn edit(path: &Path) -> String {
+    format!("${{EDITOR:-nano}} {}", shell_word(path))
+}
+
+pub fn move_aside(path: &Path) -> String {
+    let word = shell_word(path);
+    format!("mv --backup=numbered -T {word} {word}.old")
+}

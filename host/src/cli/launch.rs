@@ -1,0 +1,214 @@
+//! The command line of `libremodular-launch`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Parser;
+use tokio::time::{Instant, sleep};
+
+use super::environment::{Environment, block_on};
+use super::terminal::{self, CAUTION, label, say, with_progress};
+use crate::bridge::{PATIENCE, Port};
+use crate::contract::{Failure, Versions};
+use crate::desktop::addon;
+use crate::desktop::files::{Content, Record};
+use crate::desktop::installation::{self, Cause};
+use crate::desktop::session::{Request, Session};
+use crate::launch::Site;
+use crate::package::Bundle;
+use crate::package::desktop::Launch;
+use crate::user::{Paths, Token, private};
+
+/// A first start builds caches and databases, which takes minutes on a slow machine.
+const START_LIMIT: Duration = Duration::from_secs(300);
+/// A bridge answers before its application has finished starting. Longer than this is a dialog.
+const SETTLE_LIMIT: Duration = Duration::from_secs(90);
+const RETRY: Duration = Duration::from_millis(200);
+
+/// Starts an application with its LibreModular bridge, and waits until the bridge answers.
+#[derive(Parser)]
+#[command(
+    name = "libremodular-launch",
+    version,
+    after_help = "\
+The application runs on by itself, with your rights. One that is already running is never taken \
+over or closed.
+
+Example:
+  libremodular-launch libreoffice
+  libremodular-launch blender --background"
+)]
+pub struct Cli {
+    /// The application's module, or one of its targets
+    name: String,
+    /// Open no window
+    #[arg(long)]
+    background: bool,
+    /// Run this bridge file instead of the built-in one
+    #[arg(long, value_name = "PATH")]
+    bridge_file: Option<PathBuf>,
+    /// Stop the bridge and leave the application open
+    #[arg(long)]
+    stop: bool,
+}
+
+pub fn main(bundle: &'static Bundle) -> ExitCode {
+    let role = std::env::args_os().nth(1);
+    if role.is_some_and(|role| role == libremodular_confine::SUPERVISOR_ARG) {
+        return libremodular_confine::supervise();
+    }
+    let cli = Cli::parse();
+    terminal::start_logging();
+    terminal::exit_code(block_on(async {
+        let paths = Paths::from_ambient_environment()?;
+        cli.run(&Environment { bundle, paths }).await?;
+        Ok(ExitCode::SUCCESS)
+    }))
+}
+
+impl Cli {
+    async fn run(&self, environment: &Environment) -> Result<()> {
+        let (paths, (config, _)) = (&environment.paths, environment.configuration()?);
+        let site = Site::of(config.app_of(&self.name)?, &config, paths);
+        let (app, manifest) = (&site.app, site.manifest());
+        let (name, title) = (&manifest.name, &manifest.title);
+        let number = app.port.with_context(|| {
+            format!(
+                "the hub starts {title} itself when a call needs it; there is nothing to launch"
+            )
+        })?;
+        Token::load(&paths.token())?;
+        let port = Port::new(app.module.clone(), number, paths.token());
+        let address = format!("127.0.0.1:{number}");
+
+        if self.stop {
+            if !port.is_taken().await {
+                return Ok(say(format!("No {title} bridge listens on {address}."))?);
+            }
+            port.stop().await.map_err(plain)?;
+            return Ok(say(format!("Stopped the {title} bridge on {address}."))?);
+        }
+        // A second launch waits here, and then finds the first one's bridge.
+        let lock = private::open_lock(&paths.locks().join(format!("{name}.launch")))?;
+        lock.lock()?;
+        if port.is_taken().await {
+            port.versions(PATIENCE).await.map_err(plain)?;
+            return Ok(say(format!(
+                "The {title} bridge is already listening on {address}."
+            ))?);
+        }
+        let launch = manifest.launch.as_ref().with_context(|| {
+            format!("`{name}` cannot be launched; load into {title} the file that this writes: libremodular-mcp module export {name} DIR")
+        })?;
+        let request = self.request(&site, launch).await?;
+        let mut session = request.start(&launch.steps).await?;
+        let stage = || format!("waiting for {title}");
+        let answered = with_progress(stage, wait(&port, &mut session)).await;
+        let log = session.log.display();
+        let versions = answered.map_err(|cause| {
+            let words = session.last_words();
+            anyhow!("{title} did not get ready: {cause}.\n{words}All its output is in {log}")
+        })?;
+        say(format!(
+            "{title} {} is ready (process {}), with its bridge listening on {address}.\nIts output goes to {log}",
+            versions.application.unwrap_or_default(),
+            session.pid().unwrap_or_default()
+        ))?;
+        if !app.enabled || app.socket_port().is_none() {
+            let mode = manifest.modes.iter().find(|mode| mode.port.is_some());
+            let note = format!(
+                "the hub does not use this bridge until [apps.{}] in {} has enabled = true and mode = {:?}",
+                app.name,
+                paths.config_file().display(),
+                mode.map_or("", |mode| &mode.name)
+            );
+            label(CAUTION, "note", &note);
+        }
+        Ok(())
+    }
+
+    async fn request<'a>(&self, site: &'a Site, launch: &Launch) -> Result<Request<'a>> {
+        let title = &site.manifest().title;
+        ensure!(
+            !self.background || launch.steps.iter().any(|step| step.background.is_some()),
+            "{title} cannot be launched without a window; leave out --background"
+        );
+        // Whatever else the confined check dislikes, the application may still start unconfined.
+        let version = match installation::examine(site).await {
+            Err(unusable) if unusable.cause != Cause::Other => bail!(unusable),
+            found => found.ok().and_then(|found| found.version),
+        };
+        if launch.needs_addon && !self.background {
+            ensure!(
+                self.bridge_file.is_none(),
+                "with a window, {title} loads its bridge only from its add-on; leave out --bridge-file"
+            );
+            require_addon(site, version.as_deref())?;
+        }
+        let absolute = |path: &PathBuf| {
+            let file = path.canonicalize().ok().filter(|it| it.is_file());
+            file.with_context(|| format!("the bridge file {} does not exist", path.display()))
+        };
+        Ok(Request {
+            site,
+            background: self.background,
+            bridge_file: self.bridge_file.as_ref().map(absolute).transpose()?,
+        })
+    }
+}
+
+/// An older add-on will do, since the launch tells it the port and the token's path.
+fn require_addon(site: &Site, version: Option<&str>) -> Result<()> {
+    for wish in addon::wishes(site, version)? {
+        let is_there = match wish.content {
+            Content::File { .. } => wish.path.exists(),
+            Content::Value(..) => matches!(wish.plan(&Record::default()), Ok(None)),
+        };
+        ensure!(
+            is_there,
+            "{} needs its add-on for this; run: libremodular-mcp setup --app {} --no-clients",
+            site.manifest().title,
+            site.manifest().name
+        );
+    }
+    Ok(())
+}
+
+async fn wait(port: &Port, session: &mut Session) -> Result<Versions> {
+    let limit = Instant::now() + START_LIMIT;
+    let versions = loop {
+        match port.versions(PATIENCE).await {
+            Ok(versions) => break versions,
+            Err(_) => sleep(RETRY).await,
+        }
+        if let Some(cause) = session.failure() {
+            bail!(cause);
+        }
+        ensure!(
+            Instant::now() < limit,
+            "its bridge did not answer within {START_LIMIT:?}; it is left running"
+        );
+    };
+    let limit = Instant::now() + SETTLE_LIMIT;
+    while !port.is_free().await {
+        if let Some(cause) = session.failure() {
+            bail!(cause);
+        }
+        if Instant::now() > limit {
+            label(
+                CAUTION,
+                "note",
+                "it takes no requests yet; see whether it shows a dialog",
+            );
+            break;
+        }
+        sleep(RETRY).await;
+    }
+    Ok(versions)
+}
+
+fn plain(failure: Failure) -> anyhow::Error {
+    anyhow!("{}", failure.message())
+}

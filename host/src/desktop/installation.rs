@@ -1,0 +1,156 @@
+//! Whether an application is on this machine, in a form that the hub can work with.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::contract::Failure;
+use crate::launch::Site;
+use crate::package::Manifest;
+use crate::package::manifest::Program;
+
+const SYSTEM_FLATPAKS: &str = "/var/lib/flatpak/exports/bin";
+
+pub struct Installation {
+    pub program: Option<PathBuf>,
+    pub version: Option<String>,
+}
+
+impl fmt::Display for Installation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.version, &self.program) {
+            (Some(version), Some(path)) => write!(f, "version {version} at {}", path.display()),
+            (None, Some(path)) => write!(f, "at {}", path.display()),
+            (_, None) => f.write_str("no program is declared"),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Cause {
+    Absent,
+    TooOld,
+    Other,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Unusable {
+    pub cause: Cause,
+    pub message: String,
+    /// The manifest's command that installs what is missing.
+    pub install: Option<String>,
+}
+
+/// Checks the programs that the target's mode needs, confined.
+pub async fn examine(site: &Site) -> Result<Installation, Unusable> {
+    let manifest = site.manifest();
+    let mut found = Installation {
+        program: None,
+        version: None,
+    };
+    for (name, program) in needed(site) {
+        let candidates = site.candidates(program);
+        let is_first = found.program.is_none();
+        let unusable = |message, cause| Unusable {
+            cause,
+            message,
+            install: program.install.clone(),
+        };
+        let elsewhere = || flatpak(site).filter(|_| is_first && site.app.program.is_none());
+        if let Some(path) = candidates.first().cloned().or_else(elsewhere)
+            && let Some(kind) = sandbox(&path)
+            && (site.confine || candidates.is_empty() || site.app.socket_port().is_some())
+        {
+            return Err(unusable(explain(manifest, kind, &path), Cause::Other));
+        }
+        let is_absent = is_first && candidates.is_empty();
+        let cause = || {
+            if is_absent {
+                Cause::Absent
+            } else {
+                Cause::Other
+            }
+        };
+        let failed = |failure: Failure| unusable(failure.message().to_owned(), cause());
+        let path = site.find(name, None).await.map_err(failed)?;
+        if is_first {
+            let printed = site.version(name, None).await.map_err(failed)?;
+            found.version = version_in(&printed);
+            found.program = Some(path);
+            if let Some((version, oldest)) =
+                found.version.as_ref().zip(program.oldest_version.as_ref())
+                && numbers(version) < numbers(oldest)
+            {
+                let message = format!(
+                    "{} {oldest} or newer is needed, and this is {found}",
+                    manifest.title
+                );
+                return Err(unusable(message, Cause::TooOld));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The main program, then the others that the mode starts.
+fn needed(site: &Site) -> Vec<(&str, &Program)> {
+    let manifest = site.manifest();
+    let is_used = |name: &str| match site.app.socket_port() {
+        Some(_) => {
+            let first = manifest.launch.as_ref().and_then(|it| it.steps.first());
+            first.is_some_and(|step| step.program == name)
+        }
+        None => manifest.recipes.values().any(|it| it.program == name),
+    };
+    let all = manifest
+        .programs
+        .iter()
+        .map(|(name, it)| (name.as_str(), it));
+    let mut needed: Vec<_> = all.filter(|(name, it)| it.main || is_used(name)).collect();
+    needed.sort_by_key(|(_, program)| !program.main);
+    needed
+}
+
+/// A Flatpak's command is its reversed domain name, which ends in the application's own.
+fn flatpak(site: &Site) -> Option<PathBuf> {
+    let ending = format!(".{}", site.manifest().name);
+    let user = site.paths.data_home.join("flatpak/exports/bin");
+    let folders = [user.read_dir(), Path::new(SYSTEM_FLATPAKS).read_dir()];
+    let entries = folders.into_iter().flatten().flatten().flatten();
+    let mut commands = entries.map(|entry| entry.path());
+    commands.find(|path| path.to_string_lossy().to_lowercase().ends_with(&ending))
+}
+
+fn sandbox(path: &Path) -> Option<&'static str> {
+    let resolved = path.canonicalize().unwrap_or_default();
+    if path.iter().chain(&resolved).any(|part| part == "flatpak") {
+        Some("Flatpak")
+    } else {
+        // Every Snap's command is a link to the program `snap`.
+        (path.starts_with("/snap") || resolved.ends_with("snap")).then_some("Snap")
+    }
+}
+
+fn explain(manifest: &Manifest, kind: &str, path: &Path) -> String {
+    format!(
+        "{} is a {kind} ({}). Its sandbox cannot start inside the hub's, so the hub cannot run it; \
+         it keeps its settings in a folder of its own, so it would not find the add-on; and it may \
+         be barred from the token. Install the distribution's package, or name an unpacked copy \
+         with `libremodular-mcp setup --app {} --program PATH`",
+        manifest.title,
+        path.display(),
+        manifest.name
+    )
+}
+
+/// The first thing that looks like `1.2` or `1.2.3`.
+fn version_in(printed: &str) -> Option<String> {
+    let runs = printed.split(|c: char| !c.is_ascii_digit() && c != '.');
+    let mut numbers = runs.map(|run| run.trim_matches('.'));
+    let is_version = |run: &&str| run.contains('.') && !run.contains("..");
+    numbers.find(is_version).map(Into::into)
+}
+
+fn numbers(version: &str) -> Vec<u64> {
+    version.split('.').flat_map(str::parse).collect()
+}

@@ -1,0 +1,12 @@
+//! The operator's side: the user's own applications and MCP clients.
+//!
+//! What is started or installed from here has the user's rights, so only the operator's commands
+//! use this folder. Nothing that a model or a module can call leads here.
+
+pub mod addon;
+pub mod clients;
+pub mod document;
+pub mod files;
+pub mod installation;
+pub mod running;
+pub mod session;

@@ -1,0 +1,182 @@
+//! Starts an application in the user's session, as the manifest's `[launch]` says, and lets go.
+
+use std::env;
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustix::fs::Mode;
+use rustix::process::{setsid, umask};
+
+use super::running::Running;
+use crate::launch::{Site, Unpacked};
+use crate::package::desktop::Step;
+use crate::package::fill;
+use crate::text::random_hex;
+use crate::user::private;
+
+/// Marks what was started from here, and holds that launch's `{unique}`.
+const MARK: &str = "LIBREMODULAR_LAUNCH";
+/// What an add-on prints when the application goes on without its bridge.
+const GAVE_UP: &str = "bridge did not start";
+/// Enough for the end of a traceback.
+const LAST_LINES: usize = 15;
+
+pub struct Request<'a> {
+    pub site: &'a Site,
+    pub background: bool,
+    pub bridge_file: Option<PathBuf>,
+}
+
+pub struct Session {
+    pub log: PathBuf,
+    children: Vec<(PathBuf, Child)>,
+}
+
+impl Request<'_> {
+    pub async fn start(&self, steps: &[Step]) -> Result<Session> {
+        let (site, manifest) = (self.site, self.site.manifest());
+        let (skipped, unique) = match Running::find(manifest, &site.paths) {
+            None => (0, random_hex::<12>()),
+            // Our own application, whose bridge is a later step and was stopped.
+            Some(open) if steps.len() > 1 && open.variable(MARK).is_some() => {
+                (1, open.variable(MARK).unwrap_or_default().to_owned())
+            }
+            Some(open) => bail!(
+                "{} is already running without its bridge (process {}), and is left as it is. Save \
+                 your work, close it and try again, or load into it the file that this writes: \
+                 libremodular-mcp module export {} DIR",
+                manifest.title,
+                open.pid,
+                manifest.name
+            ),
+        };
+        let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os);
+        ensure!(
+            self.background || skipped > 0 || has_display.iter().flatten().any(|it| !it.is_empty()),
+            "there is no display for a window; add --background, or set DISPLAY"
+        );
+        let settings = site.app.bridge_settings(&site.paths);
+        let unpacked = Unpacked::new(&site.app.module, &settings, &site.paths)?;
+        unpacked.restore()?;
+
+        // Nothing starts unless every step can.
+        let mut commands = Vec::new();
+        for step in steps.iter().skip(skipped) {
+            let other = step.background.as_deref().filter(|_| self.background);
+            let command = self.command(other.unwrap_or(step), &unpacked.folder, &unique);
+            commands.push(command.await?);
+        }
+        let log = site.paths.state.join(format!("{}.log", manifest.name));
+        private::write(&log, b"")?;
+        let output = File::options().append(true).open(&log)?;
+        let mut children = Vec::new();
+        for mut command in commands {
+            let program = PathBuf::from(command.get_program());
+            let child = command
+                .stdout(output.try_clone()?)
+                .stderr(output.try_clone()?)
+                .spawn();
+            let child = child.with_context(|| format!("cannot start {}", program.display()))?;
+            children.push((program, child));
+        }
+        Ok(Session { log, children })
+    }
+
+    async fn command(&self, step: &Step, package: &Path, unique: &str) -> Result<Command> {
+        let (app, paths) = (&self.site.app, &self.site.paths);
+        let found = self.site.find(&step.program, None).await;
+        let program = found.map_err(|failure| anyhow!("{}", failure.message()))?;
+        let own = self.site.manifest().bridge.as_ref();
+        let bridge = self.bridge_file.clone();
+        let bridge = bridge.or(own.map(|bridge| package.join(&bridge.file)));
+        let fill = |template: &str| {
+            fill(template, |name| match name {
+                "unique" => Some(unique.to_owned()),
+                "package" => package.to_str().map(Into::into),
+                _ => bridge.as_ref()?.to_str().map(Into::into),
+            })
+        };
+
+        let mut command = Command::new(&program);
+        for template in &step.args {
+            command.arg(fill(template)?);
+        }
+        // An application that embeds Python takes the first one on PATH for its own.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let beside = program.parent().map(Path::to_owned).into_iter();
+        command.env(
+            "PATH",
+            env::join_paths(beside.chain(env::split_paths(&inherited)))?,
+        );
+        // These win over what an older add-on or another bridge file has built in.
+        command.env(MARK, unique);
+        command.env("LIBREMODULAR_TOKEN_PATH", paths.token());
+        command.envs(
+            app.port
+                .map(|port| ("LIBREMODULAR_BRIDGE_PORT", port.to_string())),
+        );
+        for (key, port) in &app.settings {
+            command.env(
+                format!("LIBREMODULAR_{}", key.to_uppercase()),
+                port.to_string(),
+            );
+        }
+        for (key, template) in &step.env {
+            command.env(key, fill(template)?);
+        }
+        command.current_dir(&paths.home).stdin(Stdio::null());
+
+        let is_private = step.private_socket;
+        let detach = move || {
+            setsid()?;
+            if is_private {
+                // Connecting takes the right to write, so saved documents can stay readable.
+                umask(umask(Mode::empty()) | Mode::WGRP | Mode::WOTH);
+            }
+            Ok(())
+        };
+        // SAFETY: between fork and exec the closure only makes system calls.
+        unsafe { command.pre_exec(detach) };
+        Ok(command)
+    }
+}
+
+impl Session {
+    /// Why waiting longer for the bridge is pointless, if it is.
+    pub fn failure(&mut self) -> Option<String> {
+        let mut are_all_gone = true;
+        for (program, child) in &mut self.children {
+            match child.try_wait().ok().flatten() {
+                Some(status) if !status.success() => {
+                    return Some(format!("{} ended ({status})", program.display()));
+                }
+                status => are_all_gone &= status.is_some(),
+            }
+        }
+        if are_all_gone {
+            return Some("it ended before its bridge answered".into());
+        }
+        let has_given_up = self.output().contains(GAVE_UP);
+        has_given_up.then(|| "it is running, but without its bridge".into())
+    }
+
+    pub fn last_words(&self) -> String {
+        let output = self.output();
+        let lines: Vec<_> = output.lines().filter(|it| !it.trim().is_empty()).collect();
+        let gave_up = lines.iter().position(|line| line.contains(GAVE_UP));
+        let first = gave_up.unwrap_or(lines.len().saturating_sub(LAST_LINES));
+        let shown = lines.iter().skip(first).take(LAST_LINES);
+        shown.map(|line| format!("  {line}\n")).collect()
+    }
+
+    pub fn pid(&self) -> Option<u32> {
+        self.children.first().map(|(_, child)| child.id())
+    }
+
+    fn output(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned()
+    }
+}
