@@ -8,7 +8,7 @@ mod roots;
 
 pub use ending::{Ending, Limit};
 pub use launch::{Descriptors, Launch, Limits, Policy};
-pub use linux::{Tree, is_system_readable, landlock_abi, supervise};
+pub use linux::{MAX_DEPTH, Tree, Usage, disk_usage, is_system_readable, landlock_abi, supervise};
 pub use roots::check_root;
 
 /// The first argument with which the hub's program is started again as a supervisor.

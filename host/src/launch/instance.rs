@@ -140,8 +140,10 @@ impl Slot {
             .clock
             .deadline()
             .saturating_duration_since(Instant::now());
-        let _pause = call.clock.pause();
+        let pause = call.clock.pause();
         let mut seat = call.clock.within(self.instance.lock()).await?;
+        // A greeting is on the clock, or a slow bridge could stretch a call a thousandfold.
+        drop(pause);
         *self.resting.lock() = None;
         if let Some(mut instance) = seat.take() {
             if !verify {
@@ -153,6 +155,7 @@ impl Slot {
                 _ => drop(instance.tree.stop().await),
             }
         }
+        let _pause = call.clock.pause();
         let instance = call
             .clock
             .within(self.start(call, Instant::now() + patience))
@@ -226,10 +229,14 @@ impl Slot {
     /// Ends an instance that is of no more use, and says what happened and what it cost.
     pub(super) async fn bury(&self, mut instance: Instance, broken: Break) -> String {
         let title = &self.site.manifest().title;
+        let mut advice = String::new();
         let (what, crashed) = match broken {
             Break::Silent => (format!("The hub ended {title}"), false),
             Break::Closed(how) => match timeout(EXIT_WAIT, instance.tree.ended()).await {
-                Ok(ending) => (format!("{title} {ending}"), true),
+                Ok(ending) => {
+                    advice = self.site.quota_advice(&self.recipe, &ending);
+                    (format!("{title} {ending}"), true)
+                }
                 Err(_) => (format!("the hub ended {title} because {how}"), true),
             },
         };
@@ -244,7 +251,7 @@ impl Slot {
             String::new()
         };
         format!(
-            "{what}; the next call starts it again.{}{words}",
+            "{what}; the next call starts it again.{advice}{}{words}",
             loss.unwrap_or_default()
         )
     }

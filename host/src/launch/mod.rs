@@ -5,6 +5,7 @@ mod drain;
 mod find;
 mod instance;
 mod process;
+mod quota;
 mod rest;
 mod site;
 mod unpack;

@@ -100,7 +100,9 @@ impl Site {
             profile: &self.paths.profile(&self.app.name, name),
             roots: &self.app.roots,
         };
+        let allowance = self.allowance(name).await?;
         let mut launch = self.prepare(&plan, &recipe.profile_files).await?;
+        (launch.limits.disk_bytes, launch.limits.files) = allowance;
         if descriptors.bridge.is_some() {
             launch
                 .env

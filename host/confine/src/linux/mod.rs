@@ -11,6 +11,7 @@ mod supervisor;
 mod tree;
 
 pub use sandbox::{is_system_readable, landlock_abi};
+pub use supervisor::disk::{MAX_DEPTH, Usage, walk as disk_usage};
 pub use supervisor::supervise;
 pub use tree::Tree;
 

@@ -2,7 +2,7 @@
 //! other is killed. The watcher starts the program and enforces the limits; its parent, the
 //! keeper, only waits.
 
-mod disk;
+pub mod disk;
 mod family;
 mod inherited;
 mod memory;
