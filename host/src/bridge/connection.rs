@@ -122,6 +122,7 @@ impl Connection {
         header["undo"] = job.undo.into();
         header["options"] = job.options.into();
         header["max_output_bytes"] = call.max_output_bytes.into();
+        self.frames.codec_mut().expect_result(call.max_output_bytes);
         let exchange = async {
             self.request(header, job.script.text().as_bytes()).await?;
             self.follow(call).await

@@ -10,11 +10,15 @@ use super::message::Message;
 
 const LENGTHS: usize = 8;
 
+/// Parsed, a value takes a hundred times its two bytes. This many is a state of several megabytes.
+const MAX_VALUES: usize = 1 << 20;
+
 /// The largest header and payload that are read.
 #[derive(Clone, Copy)]
 pub struct Codec {
     header: usize,
     payload: usize,
+    values: usize,
 }
 
 impl Codec {
@@ -22,11 +26,18 @@ impl Codec {
     pub const STRANGER: Self = Self {
         header: 1 << 10,
         payload: 0,
+        values: MAX_VALUES,
     };
     pub const BRIDGE: Self = Self {
         header: 16 << 20,
         payload: 32 << 20,
+        values: MAX_VALUES,
     };
+
+    /// Makes room for any result that the operator allows.
+    pub fn expect_result(&mut self, max_bytes: usize) {
+        self.values = MAX_VALUES.max(max_bytes);
+    }
 }
 
 pub struct Frame {
@@ -58,7 +69,11 @@ impl Decoder for Codec {
             return Ok(None);
         }
         buffer.advance(LENGTHS);
-        let Header { id, message } = serde_json::from_slice(&buffer.split_to(header))
+        let json = buffer.split_to(header);
+        if header > self.values && count_values(&json) > self.values {
+            return Err(invalid("a frame with too many values"));
+        }
+        let Header { id, message } = serde_json::from_slice(&json)
             .map_err(|_| invalid("a frame that is not of the bridge protocol"))?;
         let frame = Frame {
             id,
@@ -89,6 +104,20 @@ impl Encoder<(&Value, &[u8])> for Codec {
         buffer.put_slice(payload);
         Ok(())
     }
+}
+
+/// About how many values and keys `json` holds, without building them.
+fn count_values(json: &[u8]) -> usize {
+    let (mut count, mut in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' | b',' | b':' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 fn invalid(what: &str) -> io::Error {

@@ -47,7 +47,7 @@ pub struct Show {
     json: bool,
 }
 
-const STATUSES: [&str; 7] = [
+const STATUSES: [&str; 8] = [
     "started",
     "ok",
     "error",
@@ -55,6 +55,7 @@ const STATUSES: [&str; 7] = [
     "busy",
     "refused",
     "unavailable",
+    "cancelled",
 ];
 const END_OF_DAY: NaiveTime = NaiveTime::from_hms_milli_opt(23, 59, 59, 999).unwrap();
 

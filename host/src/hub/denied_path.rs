@@ -8,6 +8,9 @@ use crate::contract::Outcome;
 use crate::launch::Site;
 use crate::text::shell_word;
 
+/// Longer text in a message is not taken for a path.
+const MAX_PATH_BYTES: usize = 1024;
+
 pub fn hint(site: &Site, outcome: &Outcome) -> Option<String> {
     let error = outcome.error.as_ref().filter(|_| site.confine)?;
     let is_certain = error.kind == "PermissionError" || error.message.contains("Permission denied");
@@ -77,8 +80,9 @@ pub fn hint(site: &Site, outcome: &Outcome) -> Option<String> {
 
 /// The paths that a message quotes, or ends with.
 fn paths_in<'a>(message: &'a str, work_dir: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
-    let quoted = message.split(['\'', '"', '<', '>']).take(40);
-    let after_colon = message.split(": ").take(20);
+    let starts = message.match_indices(['\'', '"', '<']).take(40);
+    let quoted = starts.filter_map(|(at, _)| quotation(message.get(at..)?));
+    let after_colon = message.split(": ").take(20).map(str::to_owned);
     quoted.chain(after_colon).filter_map(move |piece| {
         let piece = piece.trim();
         let decoded = piece
@@ -86,10 +90,26 @@ fn paths_in<'a>(message: &'a str, work_dir: &'a Path) -> impl Iterator<Item = Pa
             .map(|url| percent_encoding::percent_decode_str(url).decode_utf8_lossy());
         let text = decoded.as_deref().unwrap_or(piece);
         let is_path = (text.starts_with('/') || text.starts_with("../"))
-            && text.len() < 1024
+            && text.len() < MAX_PATH_BYTES
             && !text.contains('\n');
         is_path.then(|| normalised(&work_dir.join(text)))
     })
+}
+
+/// What stands between the mark that starts `text` and its partner. A path may hold other marks.
+fn quotation(text: &str) -> Option<String> {
+    let mut rest = text.chars().take(MAX_PATH_BYTES);
+    let end = rest
+        .next()
+        .map(|mark| if mark == '<' { '>' } else { mark })?;
+    let mut inside = String::new();
+    loop {
+        match rest.next()? {
+            '\\' => inside.push(rest.next()?),
+            c if c == end => return Some(inside),
+            c => inside.push(c),
+        }
+    }
 }
 
 fn normalised(path: &Path) -> PathBuf {

@@ -54,7 +54,8 @@ pub(super) fn script_answer(
         .iter()
         .map(|line| format!("{line}\n"))
         .collect();
-    extras.warnings.append(&mut outcome.warnings);
+    let theirs = outcome.warnings.into_iter().take(MAX_WARNINGS);
+    extras.warnings.extend(theirs);
 
     let error = outcome.error.map(|error| json!({ "type": error.kind, "message": error.message, "traceback": error.traceback }));
     let fields: [(&str, Option<Value>); _] = [
@@ -175,7 +176,9 @@ fn redact(value: &mut Value, token: Option<&Token>) {
 fn shorten_notes(body: &mut Value) -> bool {
     let mut was_cut = false;
     let mut shorten = |value: &mut Value, budget| {
-        if let Some(text) = value.as_str().filter(|text| text_cost(text) > budget) {
+        // The length first: reading all of a module's megabytes would hold up other calls.
+        let is_over = |text: &&str| text.len() > budget || text_cost(text) > budget;
+        if let Some(text) = value.as_str().filter(is_over) {
             *value = within(text, budget).into();
             was_cut = true;
         }

@@ -94,14 +94,15 @@ impl Hub {
     }
 
     fn begin(&self, tool: &str, arguments: &Arguments, caller: &Caller) -> Arc<Call> {
-        let named = arguments
-            .get("target_app")
-            .and_then(Value::as_str)
-            .unwrap_or_default();
+        let named = arguments.get("target_app").and_then(Value::as_str);
+        let mut named = named.unwrap_or_default().to_ascii_lowercase();
+        if !self.enabled().contains(&named.trim()) {
+            self.token().inspect(|token| token.redact(&mut named));
+        }
         let entry = Entry {
             call_id: random_hex::<6>(),
             tool: tool.into(),
-            target_app: crate::text::cut(named.trim(), 80).to_ascii_lowercase(),
+            target_app: crate::text::cut(named.trim(), 80),
             ..Entry::default()
         };
         let limits = &self.config.hub;
