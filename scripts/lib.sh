@@ -121,6 +121,22 @@ install_guest_toolchain() {
         "rust=$guest_rust" "rust-std-$guest_target=$guest_rust"
 }
 
+# Sets $componentize to the program that wraps a guest into a component. It is kept by the digest
+# of its source, so that every checkout on the machine shares one build.
+use_componentize() {
+    local digest
+    digest=$(cat "$checkout"/modules/componentize/{Cargo.toml,src/*.rs} | sha256sum)
+    componentize=$cache/componentize-${digest::16}
+    once "$componentize.stamp" built build_componentize
+}
+
+build_componentize() {
+    say "building componentize"
+    cargo build --locked --manifest-path "$checkout/modules/componentize/Cargo.toml" \
+        --config profile.dev.debug=false
+    install -D "$CARGO_TARGET_DIR/debug/componentize" "$componentize"
+}
+
 install_test_dependencies() {
     install_python_tools
     "$checkout/scripts/install-clients" >/dev/null

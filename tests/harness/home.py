@@ -17,6 +17,9 @@ BINARIES = CHECKOUT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 class Home:
     """Made inside `parent`. Commands get only what MCP clients pass: HOME, PATH, and `/`."""
 
+    #: What goes before every command.
+    wrapper = ()
+
     def __init__(self, parent, init=True):
         # Every test thereby covers a path that needs quoting and is not ASCII.
         self.path = Path(parent) / "Zoë home"
@@ -57,10 +60,16 @@ class Home:
             return []
         return [json.loads(line) for line in self.audit_path.read_bytes().split(b"\n")[:-1]]
 
+    def command(self, program):
+        return [*self.wrapper, _binary(program)]
+
+    def hand_over(self, *folders):
+        """Makes what a test put there the user's own, which here it is already."""
+
     def cli(self, *args, stdin=None, env=None, cwd="/", check=False, program="libremodular-mcp"):
         """Runs a command to its end. `env` adds variables; None as a value removes one."""
         done = subprocess.run(
-            [_binary(program), *map(str, args)],
+            [*self.command(program), *map(str, args)],
             input=stdin or "",
             env=self._environment(env),
             cwd=cwd,
@@ -77,7 +86,7 @@ class Home:
     @contextlib.contextmanager
     def serve(self, env=None, initialize=True):
         """A running hub, which must end by itself when the block closes its stdin."""
-        hub = Hub([_binary("libremodular-mcp")], self._environment(env), cwd="/")
+        hub = Hub(self.command("libremodular-mcp"), self._environment(env), cwd="/")
         try:
             if initialize:
                 hub.initialize()

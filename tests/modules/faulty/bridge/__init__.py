@@ -1,0 +1,1 @@
+"""A package with a bridge needs an adapter. The recipe runs data/fake.py instead."""

@@ -1,0 +1,3 @@
+(module
+  (func $fail unreachable)
+  (start $fail))
