@@ -1,7 +1,7 @@
 """With the guard lifted, a script in a launched application still reaches nothing outside.
 
 Inkscape runs every case as each user, at the kernel's Landlock version and at the first. The other
-applications do so under the marker `slow`, and by default only as an ordinary user at version 1.
+applications do so under the marker `slow`, and by default a few do as an ordinary user at version 1.
 """
 
 import os
@@ -14,8 +14,8 @@ from harness.outside import SECRET, Outside
 from harness.users import USERS
 
 MIB = 1 << 20
-OTHERS = ["blender", "krita", "gimp", "libreoffice-writer"]
-SIBLINGS = ["libreoffice-calc", "libreoffice-impress"]
+QUICK_TO_START = ["blender", "gimp", "libreoffice-writer"]
+OTHERS = ["krita", "libreoffice-calc", "libreoffice-impress"]
 
 # Unconfined, each of these changes something outside or prints the secret.
 ESCAPES = {
@@ -122,7 +122,7 @@ GREEDY = {
 
 
 def settings(by_default):
-    for target in ["inkscape", *OTHERS, *SIBLINGS]:
+    for target in ["inkscape", *QUICK_TO_START, *OTHERS]:
         for user in USERS:
             for abi in (None, 1):
                 marks = [pytest.mark.debian13] * (target == "gimp")
@@ -132,7 +132,7 @@ def settings(by_default):
 
 
 def is_quick(target, how):
-    return target == "inkscape" or (target in OTHERS and how == ("ordinary", 1))
+    return target == "inkscape" or (target in QUICK_TO_START and how == ("ordinary", 1))
 
 
 @pytest.fixture(scope="module", params=settings(is_quick))
