@@ -98,6 +98,7 @@ impl Call {
         if self.record().entry.launches.count() >= MAX_LAUNCHES {
             return Err(self.deny(format!("more than {MAX_LAUNCHES} launches in one call")));
         }
+        tracing::debug!("launching {}", crate::text::one_line(what));
         self.record().entry.launches.note(what);
         Ok(())
     }
@@ -117,6 +118,8 @@ impl Call {
         let mut record = self.record();
         status.clone_into(&mut record.entry.status);
         record.entry.duration_ms = millis(self.began.elapsed());
+        let (tool, target) = (&record.entry.tool, &record.entry.target_app);
+        tracing::info!("{tool} on {target:?}: {status}");
         let appended = self.log.append(&record.entry);
         appended.map_err(|error| format!("the audit log cannot be written: {error}"))
     }

@@ -156,7 +156,7 @@ fn advice(app: &App) -> String {
     let look = format!("libremodular-mcp state {target} --capture {target}.png");
     match (app.socket_port(), &manifest.addon, &manifest.launch) {
         (None, ..) => format!(
-            "To try {title}, run: libremodular-mcp run {target} /dev/null --capture {target}.png"
+            "To try {title}, run: echo pass | libremodular-mcp run {target} - --capture {target}.png"
         ),
         (_, Some(_), _) => {
             format!("To try {title}, start it afresh, open a document and run: {look}")
