@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -94,11 +95,12 @@ class Opened:
         version = ""
         if any("{version}" in file["path"] for file in addon["files"]):
             printed = subprocess.check_output([program, "--version"], env=self.env, text=True)
-            version = ".".join(printed.split()[1].split(".")[:2])
+            version = re.search(r"\d+\.\d+", printed)[0]
         for file in addon["files"]:
             path = Path(self._filled(file["path"], version=version))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(Path(self._filled(file["source"])).read_bytes())
+            path.chmod(0o755 if file.get("executable") else 0o644)
         for setting in addon.get("settings", []):
             with open(self._filled(setting["path"]), "a") as file:
                 file.write("[{section}]\n{key}={value}\n".format(**setting))

@@ -13,6 +13,7 @@ from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
 from . import checkpoint, hints, picture, state, step
 from .families import family_named, family_of_target
 from .link import Link
+from .prompts import QuietDesktop
 from .pump import Pump
 
 
@@ -30,7 +31,8 @@ class LibreOffice(Adapter):
     def names(self, request: Request) -> dict[str, Any]:
         office = self._link.office()
         document = office.documents.latest(family_named(request.arguments["family"]))
-        return {"uno": uno, "ctx": office.context, "desktop": office.desktop, "doc": document}
+        desktop = QuietDesktop(office, request)
+        return {"uno": uno, "ctx": office.context, "desktop": desktop, "doc": document}
 
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
         return {

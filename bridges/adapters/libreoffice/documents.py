@@ -69,6 +69,6 @@ class Documents(unohelper.Base, XDocumentEventListener):  # type: ignore[misc]
         pass
 
     def _bring_forward(self, model: Any) -> None:
-        if family_of(model):
-            identity = model.RuntimeUID
+        # A new document is left to `all`, which puts it in front of whatever had the focus since.
+        if family_of(model) and (identity := model.RuntimeUID) in self._order:
             self._order = [each for each in self._order if each != identity] + [identity]

@@ -1,0 +1,66 @@
+"""Opening a document without the prompts that would hold a script until somebody clicks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import unohelper
+from com.sun.star.task import XInteractionHandler
+
+from lmm_bridge import Request
+
+from .office import Office, properties
+
+#: The bit that makes one of the office's error codes a mere warning.
+_WARNING = 0x80000000
+
+
+class QuietDesktop:
+    """A script's `desktop`: the office's own, but for the answers that it gives to prompts."""
+
+    def __init__(self, office: Office, request: Request) -> None:
+        vars(self).update(_office=office, _request=request)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._office.desktop, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._office.desktop, name, value)
+
+    def __dir__(self) -> list[str]:
+        return dir(self._office.desktop)
+
+    def loadComponentFromURL(self, url: str, frame: str, flags: int, options: Any) -> Any:
+        load = self._office.desktop.loadComponentFromURL
+        if url.startswith("private:factory") or any(
+            o.Name == "InteractionHandler" for o in options
+        ):
+            return load(url, frame, flags, options)
+        quiet = properties(InteractionHandler=_Declining(self._request))
+        document = load(url, frame, flags, (*options, *quiet))
+        if hasattr(document, "attachResource"):
+            # The document keeps its handler, and the user must see what goes wrong when they save.
+            usual = self._office.create("task.InteractionHandler")
+            document.attachResource(document.URL, properties(InteractionHandler=usual))
+        return document
+
+
+class _Declining(unohelper.Base, XInteractionHandler):  # type: ignore[misc]
+    def __init__(self, request: Request) -> None:
+        self._warnings = request.warnings
+
+    def handle(self, prompt: Any) -> None:
+        question = prompt.getRequest()
+        kind = type(question).__name__.rpartition(".")[2]
+        if kind == "FilterOptionsRequest":
+            wanted = "XInteractionFilterOptions"
+        elif getattr(question, "ErrCode", 0) & _WARNING:
+            wanted = "XInteractionApprove"
+        else:
+            wanted = "XInteractionAbort"
+            self._warnings.append(
+                f"LibreOffice asked a question while loading ({kind}); it was declined"
+            )
+        for answer in prompt.getContinuations():
+            if any(each.typeName.endswith(wanted) for each in answer.Types):
+                answer.select()
