@@ -17,6 +17,8 @@ RED_LEFT = paint("Zoë 😀", "#ff0000", (0, 0, 100, 100))
 IN_HAND = "image = images()[0]\nlayer = image.get_layers()[0]\n"
 SAVE = "Gimp.file_save(Gimp.RunMode.NONINTERACTIVE, image, Gio.File.new_for_path(LMM_WORK_DIR + '/{}'), None)\n"
 LOAD = "image = Gimp.file_load(Gimp.RunMode.NONINTERACTIVE, Gio.File.new_for_path(LMM_WORK_DIR + '/{}'))\n"
+#: Gives the image a name: saving from a script does not.
+NAME = "image.set_file(Gio.File.new_for_path(LMM_WORK_DIR + '/named.xcf'))\n"
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +78,7 @@ def test_a_traceback_has_the_scripts_lines_and_output_is_kept(app):
 
 
 def test_looking_and_reading_change_nothing(app):
-    app.run(IN_HAND + "image.select_rectangle(2, 5, 6, 7, 8)\n" + SAVE.format("named.xcf"))
+    app.run(IN_HAND + "image.select_rectangle(2, 5, 6, 7, 8)\nimage.clean_all()\n" + NAME)
     before = app.state()
     assert (before["images"][0]["name"], before["images"][0]["modified"]) == ("named.xcf", False)
     assert before["active_image"]["selection"] == {"x": 5, "y": 6, "width": 7, "height": 8}
@@ -96,12 +98,7 @@ def test_only_the_edited_image_is_marked_and_it_becomes_the_active_one(app):
 
 
 def test_an_edit_after_a_save_marks_the_image_again(app):
-    app.run(
-        IN_HAND
-        + "layer.set_opacity(9)\n"
-        + SAVE.format("a.xcf")
-        + "layer.fill(Gimp.FillType.WHITE)"
-    )
+    app.run(IN_HAND + "layer.set_opacity(9)\nimage.clean_all()\nlayer.fill(Gimp.FillType.WHITE)")
     assert app.state()["images"][0]["modified"]
 
 
@@ -133,7 +130,7 @@ def test_a_failed_script_that_changed_nothing_is_complete(app):
 
 @pytest.mark.parametrize("edit", ["image.scale(20, 10)", "image.remove_layer(layer)"])
 def test_what_cannot_be_mended_is_replaced_and_not_called_complete(app, edit):
-    app.run(IN_HAND + SAVE.format("named.xcf"))
+    app.run(IN_HAND + NAME)
     picture = seen(app)[1]
     answer = app.fail(f"{IN_HAND}{edit}\nraise ValueError")
     assert answer["rollback"] == ("none" if app.way == "window" else "attempted")
@@ -171,7 +168,7 @@ def test_hints_name_the_version_and_what_exists(app):
         png.format("export") + ".set_property('compresion', 1)": "Nearest: compression",
         "Gimp.DrawableFilter.new(layer, 'gegl:gauss-blur', '')": "Nearest: gegl:gaussian-blur",
     }.items():
-        hint = app.fail(IN_HAND + script)["hint"]
+        hint = app.fail(IN_HAND + script).get("hint", "")
         assert expected in hint and version in hint, script
 
 
@@ -236,7 +233,7 @@ def test_headless_work_comes_back_after_a_kill_and_a_damaged_checkpoint_is_set_a
 
     with gimp.session(tmp_path, "headless") as app:
         assert app.look().picture is None
-        files = SAVE.format("a.xcf") + "image = image.duplicate()\n" + SAVE.format("b.png")
+        files = NAME + "image.clean_all()\n" + SAVE.format("b.png") + LOAD.format("b.png")
         app.run(gimp.RESET + RED_LEFT + files + gimp.RESET.splitlines()[-2] + RED_LEFT)
         before = named(app)
         checkpoint = app.work_dir / ".checkpoint/documents.zip"

@@ -47,7 +47,7 @@ class Opened:
             **({"DISPLAY": display} if display else {}),
             **{key: self._filled(value) for key, value in variables.items()},
         }
-        if addon_only or (display and self.manifest["launch"]["needs_addon"]):
+        if addon_only or (display and self.manifest["launch"].get("needs_addon")):
             self._install_addon(program)
 
     def start(self):

@@ -32,7 +32,7 @@ def restore(images: Images, request: Request) -> None:
 
 
 def write_xcf(image: Any, path: str) -> None:
-    """From a duplicate, since saving an image gives it the file's name."""
+    """From a duplicate, so that the image's own name and flags stay as they are."""
     copy = image.duplicate()
     try:
         if not Gimp.file_save(Gimp.RunMode.NONINTERACTIVE, copy, Gio.File.new_for_path(path), None):

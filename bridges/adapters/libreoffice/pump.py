@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import select
+import signal
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import unohelper
@@ -27,7 +29,12 @@ class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
         self._served = threading.Event()
 
     def start(self) -> None:
-        if not self._link.inside and time.sleep.__module__ == "time":
+        if self._link.inside:
+            # The core wakes a script with this signal, unless a handler from C holds it. The
+            # office takes every signal, and has no use for this one.
+            with suppress(ValueError):
+                signal.signal(signal.SIGURG, signal.SIG_DFL)
+        elif time.sleep.__module__ == "time":
             _make_sleep_interruptible()
         threading.Thread(target=self._run, name="lmm-pump", daemon=True).start()
 
