@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from lmm_bridge import attribute_owner, failing_calls, failing_methods, nearest, script_tree
+from lmm_bridge import attribute_owner, failing_calls, nearest, script_tree
 
-from .api import Gegl, Gimp, last_error
+from .api import Gegl, Gimp, GObject, last_error
 
 #: When nothing is near, a list of all the names helps only if it is short.
 MAX_LISTED = 70
@@ -118,14 +118,12 @@ def _looked_up_in_vain(error: BaseException) -> str | None:
 
 
 def _property(error: BaseException) -> str | None:
-    match = re.search(r"does not have property [`'](.+)'", str(error))
+    match = re.search(r"type [`'](.+)' does not have property [`'](.+)'", str(error))
     if match is None:
         return None
-    owner = next(
-        owner for owner, method, _ in failing_methods(error) if method.endswith("_property")
-    )
-    names = [each.name for each in owner.list_properties() if each.name != "procedure"]
-    return _suggest(f"there is no property `{match[1]}`", match[1], names)
+    known = GObject.list_properties(GObject.type_from_name(match[1]))
+    names = [each.name for each in known if each.name != "procedure"]
+    return _suggest(f"there is no property `{match[2]}`", match[2], names)
 
 
 def _enum(error: BaseException) -> str | None:
