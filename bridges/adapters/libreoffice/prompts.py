@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import unohelper
@@ -50,17 +51,22 @@ class _Declining(unohelper.Base, XInteractionHandler):  # type: ignore[misc]
         self._warnings = request.warnings
 
     def handle(self, prompt: Any) -> None:
-        question = prompt.getRequest()
-        kind = type(question).__name__.rpartition(".")[2]
-        if kind == "FilterOptionsRequest":
-            wanted = "XInteractionFilterOptions"
-        elif getattr(question, "ErrCode", 0) & _WARNING:
-            wanted = "XInteractionApprove"
-        else:
-            wanted = "XInteractionAbort"
-            self._warnings.append(
-                f"LibreOffice asked a question while loading ({kind}); it was declined"
-            )
-        for answer in prompt.getContinuations():
-            if any(each.typeName.endswith(wanted) for each in answer.Types):
-                answer.select()
+        answers = {
+            each.typeName.rpartition(".XInteraction")[2]: answer
+            for answer in prompt.getContinuations()
+            for each in answer.Types
+        }
+        if "FilterOptions" in answers:
+            answers["FilterOptions"].select()
+            return
+        question = None
+        # PyUNO fails to convert some kinds of question.
+        with suppress(SystemError):
+            question = prompt.getRequest()
+        if getattr(question, "ErrCode", 0) & _WARNING and "Approve" in answers:
+            answers["Approve"].select()
+            return
+        kind = "a question" if question is None else type(question).__name__.rpartition(".")[2]
+        self._warnings.append(f"LibreOffice prompted while loading ({kind}), and was declined")
+        if "Abort" in answers:
+            answers["Abort"].select()

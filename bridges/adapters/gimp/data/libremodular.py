@@ -14,7 +14,6 @@ import gi
 gi.require_version("Gimp", "3.0")
 from gi.repository import Gimp  # noqa: E402
 
-
 #: GIMP's first start on a slow machine takes well under this.
 START_SECONDS = 300
 
