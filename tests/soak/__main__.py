@@ -5,6 +5,7 @@ import collections
 import os
 import random
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -54,6 +55,7 @@ class Soak:
         self.fleet, self.chance = fleet, random.Random(seed)
         self.faults, self.evidence = Faults(fleet), Evidence(fleet.home)
         self.statuses, self.wrong = [], []
+        self.is_called_off = False
         # The first faults are one of each kind, so that a short run has them all.
         self._deck, self._warm_ups = list(dict.fromkeys(FAULTS)), 0
 
@@ -88,6 +90,8 @@ class Soak:
 
     def _follow(self, seat, plan):
         for number, kind, target, fault in plan:
+            if self.is_called_off:
+                return
             if fault:
                 self.faults.strike(*fault)
             self.fleet.blender_is_up.wait()
@@ -112,6 +116,8 @@ def run(fleet, calls, seed):
     soak, readings, began = Soak(fleet, seed), [], time.monotonic()
     rounds = max(2, -(-calls // MAX_ROUND_CALLS))
     print("".join(f"{name:>12}" for name in ["calls", "seconds", *gauges.ALLOWED_RISE]))
+    # A run that is cut short still checks and reports the calls that it made.
+    signal.signal(signal.SIGTERM, lambda *_: setattr(soak, "is_called_off", True))
     soak.warm_up()
     for index in range(rounds):
         soak.faults.spare_blender = index > (rounds - 1) // 2
@@ -120,8 +126,10 @@ def run(fleet, calls, seed):
         soak.warm_up()
         soak.evidence.follow_log()
         readings.append(gauges.measure(fleet))
-        row = [numbers.stop, round(time.monotonic() - began), *readings[-1].values()]
+        row = [len(soak.statuses), round(time.monotonic() - began), *readings[-1].values()]
         print("".join(f"{value:>12}" for value in row), flush=True)
+        if soak.is_called_off:
+            break
 
     endings = [seat.hub.close() for seat in fleet.seats]
     fleet.blender.kill()
