@@ -78,7 +78,7 @@ def test_a_traceback_has_the_scripts_lines_and_output_is_kept(app):
 
 
 def test_looking_and_reading_change_nothing(app):
-    app.run(IN_HAND + "image.select_rectangle(2, 5, 6, 7, 8)\nimage.clean_all()\n" + NAME)
+    app.run(IN_HAND + "image.select_rectangle(2, 5, 6, 7, 8)\n" + NAME + "image.clean_all()")
     before = app.state()
     assert (before["images"][0]["name"], before["images"][0]["modified"]) == ("named.xcf", False)
     assert before["active_image"]["selection"] == {"x": 5, "y": 6, "width": 7, "height": 8}

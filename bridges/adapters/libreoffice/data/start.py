@@ -14,6 +14,12 @@ def main(*_event: object) -> None:
     # libremodular-launch names a pipe when it brings a bridge of its own.
     if "LIBREMODULAR_UNO_PIPE" in os.environ:
         return
+    # The first start of a profile sends the event, then restarts the office and sends it again.
+    restarts = uno.getComponentContext().getByName(
+        "/singletons/com.sun.star.task.OfficeRestartManager"
+    )
+    if restarts.isRestartRequested(False):
+        return
     path = Path(uno.fileUrlToSystemPath(__file__)).with_name("uno_bridge.py")
     bridge = sys.modules["uno_bridge"] = types.ModuleType("uno_bridge")
     try:
