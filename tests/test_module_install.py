@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -51,6 +52,13 @@ path = "{config}/viewerrc"
 section = "plugins"
 key = "hook"
 value = "on"
+
+[[addon.lines]]
+path = "{config}/viewer.xml"
+line = "<hook/>"
+before = "</all>"
+conflicts_with = "<hook"
+empty = "<all></all>"
 """
 
 
@@ -112,6 +120,7 @@ def test_inspect_shows_every_right_and_keeps_the_modules_text_as_text(home, pack
         "--background: app --hidden",
         "the program {config}/viewer/hook.py",
         "hook=on under [plugins] in {config}/viewerrc",
+        '"<hook/>" before "</all>" in {config}/viewer.xml',
         str(home.work_dir("witness")),
         "256 MiB",
     ]:
@@ -124,6 +133,26 @@ def test_inspect_shows_every_right_and_keeps_the_modules_text_as_text(home, pack
     assert described["manifest"]["programs"]["viewer"]["user_fonts"] is True
     assert all(right["text"] in text for right in described["rights"])
     assert text in add(home, package)
+
+
+def strings(value, key=None):
+    if isinstance(value, dict):
+        return [found for name, it in value.items() for found in strings(it, name)]
+    if isinstance(value, list):
+        return [found for it in value for found in strings(it, key)]
+    return [(key, value)] if isinstance(value, str) else []
+
+
+def test_no_text_in_a_bundled_manifest_is_left_out_of_its_rights(home):
+    """Fails for a new manifest key until `inspect` describes it."""
+    not_rights = {"capability", "file", "type", "conflicts_with"}
+    for name in listed(home):
+        manifest = json.loads(home.cli("module", "inspect", name, "--json").stdout)["manifest"]
+        del manifest["guard"]
+        text = home.cli("module", "inspect", name).stdout
+        for key, value in strings(manifest):
+            words = re.findall(r"\w+", value)
+            assert key in not_rights or all(word in text for word in words), (name, key, value)
 
 
 def test_a_forged_heading_in_the_usage_stays_on_its_line(home, package):

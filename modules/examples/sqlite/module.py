@@ -7,7 +7,7 @@ from wit_world import exports
 from wit_world.exports.application import Grants
 from wit_world.imports import log, types
 from wit_world.imports.files import WorkDir
-from wit_world.imports.programs import Process
+from wit_world.imports.programs import Launcher, Process
 
 DATABASE = "data.db"
 BACKUP = ".before.db"
@@ -15,7 +15,7 @@ BACKUP = ".before.db"
 
 class Application(exports.Application):
     def probe(self, grants: Grants) -> types.Versions:
-        return types.Versions(grants.launcher.version("sqlite").split()[0], None)
+        return types.Versions(launcher(grants).version("sqlite").split()[0], None)
 
     def execute(
         self, grants: Grants, script: types.Script, options: types.RunOptions
@@ -25,7 +25,7 @@ class Application(exports.Application):
         is_python = script.text().lstrip().startswith(("import ", "result ="))
         if options.undo:
             files.write(BACKUP, files.read(DATABASE) if exists(files, DATABASE) else b"")
-        outcome = grants.launcher.start("script").feed(script)
+        outcome = launcher(grants).start("script").feed(script)
         if outcome.error and is_python:
             outcome.hint = "This target takes SQL, not Python."
         if options.undo and outcome.error:
@@ -40,7 +40,7 @@ class Application(exports.Application):
         return outcome
 
     def state(self, grants: Grants, page: types.Page) -> types.Snapshot:
-        shell = grants.launcher.start("catalog")
+        shell = launcher(grants).start("catalog")
         log.write("started a shell" if shell.is_new() else "reused the shell")
         shell.command("tables", json.dumps({"offset": page.offset, "limit": page.limit}))
         state = read_line(shell)
@@ -49,6 +49,11 @@ class Application(exports.Application):
 
     def capture(self, grants: Grants, max_size: int) -> types.Picture:
         return types.Picture(None, [])
+
+
+def launcher(grants: Grants) -> Launcher:
+    assert grants.launcher, "the manifest has no socket mode"
+    return grants.launcher
 
 
 def exists(files: WorkDir, name: str) -> bool:

@@ -10,19 +10,25 @@ import re
 from wit_world import exports
 from wit_world.exports.application import Grants
 from wit_world.imports.bridges import Socket
+from wit_world.imports.programs import Launcher
 from wit_world.imports.types import Outcome, Page, Picture, RunOptions, Script, Snapshot, Versions
+
+
+def launcher(grants: Grants) -> Launcher:
+    assert grants.launcher, "a mode has a launcher or a socket"
+    return grants.launcher
 
 
 def bridge(grants: Grants) -> Socket:
     """The bridge in the user's own application, or the one that the hub launches."""
-    return grants.socket or grants.launcher.bridge("instance")
+    return grants.socket or launcher(grants).bridge("instance")
 
 
 class Application(exports.Application):
     def probe(self, grants: Grants) -> Versions:
         if grants.socket:
             return grants.socket.greet()
-        number = re.search(r"\d+\.\S+", grants.launcher.version("app"))
+        number = re.search(r"\d+\.\S+", launcher(grants).version("app"))
         return Versions(application=number[0] if number else None, bridge=None)
 
     def execute(self, grants: Grants, script: Script, options: RunOptions) -> Outcome:

@@ -2,10 +2,12 @@
 //!
 //! Each right is one line that stands by itself, so that an update is a difference of lines.
 
+mod desktop;
+mod programs;
+
 use serde::Serialize;
 
-use crate::package::desktop::Step;
-use crate::package::manifest::{Capability, Environment, Program, Recipe};
+use crate::package::manifest::{Capability, Environment};
 use crate::package::{Manifest, Signature};
 use crate::text::one_line;
 
@@ -129,110 +131,6 @@ impl Rights {
                     format!("the guard also counts as {kind}: {names}"),
                 );
             }
-        }
-    }
-
-    fn program(&mut self, name: &str, program: &Program) {
-        let mut add = |text: String| self.add(Topic::Programs, format!("program `{name}` {text}"));
-        add(format!(
-            "is the first found of: {}",
-            program.names.join(", ")
-        ));
-        for (purpose, arguments) in [
-            ("for its version", &program.version),
-            ("as a test", &program.check),
-        ] {
-            if let Some(arguments) = arguments {
-                add(format!(
-                    "is run {purpose}: {}",
-                    command(&program.env, name, arguments)
-                ));
-            }
-        }
-        if program.user_fonts {
-            add("may read your fonts in ~/.fonts and ~/.local/share/fonts".into());
-        }
-        if program.inert_sockets {
-            add("may make Unix sockets, which nothing can connect to".into());
-        }
-        if let Some(advice) = &program.install {
-            add(format!("when missing, has you advised: {advice}"));
-        }
-    }
-
-    fn recipe(&mut self, name: &str, recipe: &Recipe) {
-        let mut add = |text: String| self.add(Topic::Programs, format!("recipe `{name}` {text}"));
-        add(format!(
-            "runs: {}",
-            command(&recipe.env, &recipe.program, &recipe.args)
-        ));
-        if recipe.bridge {
-            add("runs scripts through the package's bridge".into());
-        }
-        if recipe.script_on_stdin {
-            add("is sent the script on standard input".into());
-        }
-        if let Some(operation) = &recipe.checkpoint {
-            add(format!("saves its documents with `{operation}`"));
-        }
-        for (path, source) in &recipe.profile_files {
-            add(format!("gets {source} as {path} in its private profile"));
-        }
-        for line in recipe.lines.values() {
-            add(format!(
-                "may be sent the line {}{}",
-                word(&line.text),
-                typed(&line.arguments)
-            ));
-        }
-    }
-
-    fn desktop(&mut self, manifest: &Manifest) {
-        if let Some(port) = manifest.port() {
-            let (key, port) = (&port.key, port.default);
-            let text =
-                format!("the hub connects to 127.0.0.1:{port}, or to the `{key}` that you set");
-            self.add(Topic::Connection, text);
-            let text = "the bridge's code is the module's own, and no guard reads it";
-            self.add(Topic::Connection, text);
-        }
-        for (key, setting) in &manifest.settings {
-            let text = format!(
-                "the bridge is told port {}, or the `{key}` that you set",
-                setting.default
-            );
-            self.add(Topic::Connection, text);
-        }
-        let shown = |step: &Step| command(&step.env, &step.program, &step.args);
-        let steps = manifest.launch.iter().flat_map(|launch| &launch.steps);
-        for (number, step) in (1..).zip(steps) {
-            self.add(Topic::Launch, format!("step {number}: {}", shown(step)));
-            if let Some(other) = &step.background {
-                self.add(
-                    Topic::Launch,
-                    format!("step {number} with --background: {}", shown(other)),
-                );
-            }
-        }
-        for file in manifest.addon.iter().flat_map(|addon| &addon.files) {
-            let kind = if file.executable { "program" } else { "file" };
-            self.add(
-                Topic::Addon,
-                format!("writes the {kind} {} from {}", file.path, file.source),
-            );
-        }
-        for it in manifest.addon.iter().flat_map(|addon| &addon.lines) {
-            let text = format!("adds to {} the line: {}", it.path, it.line);
-            self.add(Topic::Addon, text);
-            let text = format!("starts {}, if missing, as: {}", it.path, it.empty);
-            self.add(Topic::Addon, text);
-        }
-        for it in manifest.addon.iter().flat_map(|addon| &addon.settings) {
-            let text = format!(
-                "sets {}={} under [{}] in {}",
-                it.key, it.value, it.section, it.path
-            );
-            self.add(Topic::Addon, text);
         }
     }
 }
