@@ -21,6 +21,12 @@ impl Rights {
             );
             self.add(Topic::Connection, text);
         }
+        for name in manifest.launch.iter().flat_map(|launch| &launch.processes) {
+            self.add(
+                Topic::Launch,
+                format!("first looks for a running {}", word(name)),
+            );
+        }
         let shown = |step: &Step| command(&step.env, &step.program, &step.args);
         let steps = manifest.launch.iter().flat_map(|launch| &launch.steps);
         for (number, step) in (1..).zip(steps) {

@@ -21,6 +21,9 @@ impl Rights {
                 ));
             }
         }
+        if let Some(version) = &program.oldest_version {
+            add(format!("must be version {version} or later"));
+        }
         if program.user_fonts {
             add("may read your fonts in ~/.fonts and ~/.local/share/fonts".into());
         }
