@@ -55,7 +55,8 @@ def link(name):
 
 
 def addon(source):
-    return more(f'[[addon.files]]\npath = "{{config}}/x/y.py"\nsource = "{source}"\n')
+    file = f'[[addon.files]]\npath = "{{config}}/x/y.py"\nsource = "{source}"\n'
+    return more(socket_mode(9470) + file)
 
 
 def profile_file(path, source):
