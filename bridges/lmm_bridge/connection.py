@@ -20,6 +20,11 @@ MAX_UNSENT_BYTES = 64 * frames.MIB
 _READ_BYTES = 65536
 #: Reads in one turn, so that a flood from one peer cannot starve the others.
 _READS_PER_TURN = 64
+_NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
+#: Linux then holds the bytes for the next frame or 0.2 s, and still delivers them after a crash.
+_MORE_FOLLOWS = getattr(socket, "MSG_MORE", 0)
+#: Nobody waits for these, so they need not wake the hub.
+_INTERIM = ("started", "output")
 
 
 class Connection:
@@ -62,15 +67,15 @@ class Connection:
         if not self.unsent:
             self._sent_at = time.monotonic()
         self.unsent += frame
-        self.flush()
+        self.flush(_MORE_FOLLOWS if message["type"] in _INTERIM else 0)
         if len(self.unsent) > MAX_UNSENT_BYTES:
             self.close()
         elif self.unsent:
             self._bell.ring()
 
-    def flush(self) -> None:
+    def flush(self, flags: int = 0) -> None:
         try:
-            del self.unsent[: self.socket.send(self.unsent, getattr(socket, "MSG_NOSIGNAL", 0))]
+            del self.unsent[: self.socket.send(self.unsent, _NO_SIGNAL | flags)]
             self._sent_at = time.monotonic()
         except BlockingIOError:
             pass
