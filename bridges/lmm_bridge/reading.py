@@ -25,7 +25,17 @@ def script_only_reads(modules: Collection[str], getters: Collection[str]) -> boo
 
     `modules` and `getters` name what the application has that is safe to import and to call.
     """
-    return all(_reads(node, modules, getters) for node in ast.walk(script_tree()))
+    # Every script pays for this walk, and `ast.walk` takes twice as long.
+    pending: list[object] = list(script_tree().body)
+    for node in pending:
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, ast.AST):
+            if not _reads(node, modules, getters):
+                return False
+            if not isinstance(node, (ast.Constant, ast.Name)):
+                pending += [getattr(node, name, None) for name in node._fields if name != "ctx"]
+    return True
 
 
 def _reads(node: ast.AST, modules: Collection[str], getters: Collection[str]) -> bool:
