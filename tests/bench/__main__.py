@@ -1,6 +1,7 @@
 """Runs the named sections, or all, and prints Markdown."""
 
 import argparse
+import os
 import signal
 import sys
 import tempfile
@@ -24,6 +25,14 @@ SECTIONS = {
 }
 
 
+def divert_programs(log):
+    """What the applications print goes to `log`; what this prints goes where it did."""
+    sys.stdout, sys.stderr = (open(os.dup(number), "w", buffering=1) for number in (1, 2))
+    with log.open("w") as file:
+        for number in (1, 2):
+            os.dup2(file.fileno(), number)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("downloads", type=Path, help=argparse.SUPPRESS)
@@ -32,6 +41,8 @@ def main():
     for name in set(options.sections) - set(SECTIONS):
         parser.error(f"{name} is not one of {', '.join(SECTIONS)}")
 
+    log = options.downloads / "programs.log"
+    divert_programs(log)
     # Ends the applications too, which have sessions of their own.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(machine.description(), end="\n\n", flush=True)
@@ -48,7 +59,7 @@ def main():
             failed.append(name)
         print(f"bench: {name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
     if failed:
-        sys.exit(f"bench: error: these sections did not finish: {', '.join(failed)}")
+        sys.exit(f"bench: error: these sections did not finish: {', '.join(failed)}; see {log}")
 
 
 main()

@@ -33,9 +33,9 @@ LONGEST_PAUSE_S = 0.1
 def open_rival(stage):
     """mcp-for-blender, connected to its add-on in a Blender with a window, and a way to call it."""
     home = stage.home()
-    env = {**stage.rival_environment(home), "DISPLAY": stage.display}
+    env = {**stage.rival_environment(home), **stage.window_environment()}
     command = ["blender", "--python", PROGRAMS / "load_rival.py"]
-    stage.enter_context(running(command, env, RIVAL_PORT, output=stage.log))
+    stage.enter_context(running(home, command, RIVAL_PORT, **env))
     rival = stage.enter_context(stage.start_rival(home))
     rival.initialize()
 
@@ -50,9 +50,10 @@ def open_rival(stage):
 
 def open_bare_loop(stage):
     port, program = free_port(), PROGRAMS / "bare_loop.py"
-    env = {**stage.home().env, "BARE_PORT": str(port)}
+    home = stage.home()
+    env = {**home.env, "BARE_PORT": str(port)}
     command = ["blender", "--background", "--python", program]
-    stage.enter_context(running(command, env, port, output=stage.log))
+    stage.enter_context(running(home, command, port, **env))
     relay = stage.enter_context(Client([sys.executable, program], env))
 
     def call(script):
@@ -64,23 +65,19 @@ def open_bare_loop(stage):
 
 def against_other_bridges(stage):
     rows = []
-    for place, baseline, judge, rounds in [
-        ("With a window", "`mcp-for-blender`", faster(5), 10),
-        ("In the background", "a bare socket loop", times_as_long(5), 100),
+    count, add = ("count the objects", _plain), ("add a cube", _adding)
+    paused = ("count, after a pause", _after_a_pause, 5)
+    for place, baseline, judge, cases in [
+        ("With a window", "`mcp-for-blender`", faster(5), [(*count, 10), paused, (*add, 1)]),
+        ("In the background", "a bare socket loop", times_as_long(5), [(*count, 100), (*add, 30)]),
     ]:
         has_window = place == "With a window"
         with stage.part() as part:
-            _, hub = part.opened_blender(part.display if has_window else None)
+            _, hub = part.opened_blender(has_window)
             theirs = open_rival(part)[1] if has_window else open_bare_loop(part)
             calls = (functools.partial(hub.execute, "blender"), theirs)
-            cases = {
-                "count the objects": ([_plain(call) for call in calls], BURST),
-                "add a cube": ([_adding(call) for call in calls], BURST),
-            }
-            if has_window:
-                cases["count, after a pause"] = ([_after_a_pause(call) for call in calls], 5)
-            for name, (contenders, burst) in cases.items():
-                samples = interleaved(rounds, *contenders, burst=burst)
+            for name, case, rounds in cases:
+                samples = interleaved(rounds, *map(case, calls), burst=BURST)
                 rows.append(comparison(f"{place}: {name}", baseline, samples, judge))
     yield table("Blender", COMPARISON, rows)
 

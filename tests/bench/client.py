@@ -10,12 +10,10 @@ from harness.hub import EXIT_PATIENCE_S, PROTOCOL_VERSION
 class Client:
     """`seconds` is the time of the last exchange, from the write to the answer's last byte."""
 
-    def __init__(self, command, env, log=None):
+    def __init__(self, command, env):
         pipe = subprocess.PIPE
         self._began = time.perf_counter()
-        self.process = subprocess.Popen(
-            command, env=env, cwd="/", stdin=pipe, stdout=pipe, stderr=log
-        )
+        self.process = subprocess.Popen(command, env=env, cwd="/", stdin=pipe, stdout=pipe)
         self.pid = self.process.pid
         self.seconds = None
         self._id = 0

@@ -3,12 +3,12 @@
 import time
 
 from harness import free_port, libreoffice
-from harness.opened import PATIENT_HUB, Opened
+from harness.opened import PATIENT_HUB
 
 from . import machine, work
 from .blender import open_rival
 from .report import mb, table, verdict
-from .stage import TARGETS
+from .stage import OFFICE_TARGETS, TARGETS
 
 WATCH_S = 10
 #: For the hub's spare threads to end and its checkpoints to be written.
@@ -62,20 +62,20 @@ def _with_bridges(stage, home):
     """Each application's processes, and the targets' settings."""
     processes, apps = {}, {}
     for title in PLAIN_COMMANDS:
-        opened = stage.enter_context(Opened(home, title.lower(), stage.display))
+        opened = stage.opened(home, title.lower(), has_window=True)
         processes[title], apps[opened.name] = [opened.process.pid], {"port": opened.port}
     port, pipe = free_port(), f"libremodular-bench-{stage.folder.name}"
     office = _office(stage, home, f"--accept=pipe,name={pipe};urp;")
     bridge = stage.enter_context(libreoffice.bridge(home, port, LIBREMODULAR_UNO_PIPE=pipe))
     processes["LibreOffice"] = [office, bridge.pid]
-    return processes, apps | dict.fromkeys(libreoffice.TARGETS, {"bridge_port": port})
+    return processes, apps | dict.fromkeys(OFFICE_TARGETS, {"bridge_port": port})
 
 
 def _without_bridges(stage):
     home = stage.home()
-    env = {**home.env, "DISPLAY": stage.display, "LANG": "C.UTF-8", "TMPDIR": str(stage.folder)}
+    env = {**stage.window_environment(), "TMPDIR": str(stage.folder)}
     processes = {
-        title: [stage.enter_context(libreoffice.running(command, env, output=stage.log)).pid]
+        title: [stage.enter_context(libreoffice.running(home, command, **env)).pid]
         for title, command in PLAIN_COMMANDS.items()
     }
     return processes | {"LibreOffice": [_office(stage, home)]}

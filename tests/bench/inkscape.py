@@ -26,7 +26,7 @@ def against_cold_programs(stage):
         **stage.home().env,
         "LMM_DOCUMENT": str(theirs),
         "PYTHONPATH": EXTENSIONS,
-        # Debian ships inkex without bytecode, and compiling it each time would flatter the hub.
+        # Where inkex has no bytecode, compiling it each time would flatter the hub.
         "PYTHONPYCACHEPREFIX": str(stage.folder / "bytecode"),
     }
 

@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 from harness import BINARIES, Home, virtual_display, wait_until
-from harness.libreoffice import TARGETS as OFFICE_TARGETS
+from harness.libreoffice import FAMILIES
 from harness.opened import PATIENT_HUB, Opened
 
 from .client import Client, Hub
 
 PROGRAMS = Path(__file__).parent / "programs"
+OFFICE_TARGETS = [f"libreoffice-{family}" for family in FAMILIES]
 TARGETS = ["inkscape", "blender", "gimp", "krita", *OFFICE_TARGETS]
 
 
@@ -26,7 +27,6 @@ class Stage(contextlib.ExitStack):
     def __init__(self, folder, downloads):
         super().__init__()
         self.folder, self.downloads = folder, downloads
-        self.log = self.enter_context((folder / "baselines.log").open("ab"))
         self._numbers = itertools.count()
 
     @functools.cached_property
@@ -51,10 +51,19 @@ class Stage(contextlib.ExitStack):
         home = self.home({target: {"mode": "headless"}})
         return home, self.hub(home, target)
 
-    def opened_blender(self, display=None):
+    def window_environment(self):
+        # With no graphics card, Blender spends 20 s on its shaders unless they are kept.
+        return {"DISPLAY": self.display, "MESA_SHADER_CACHE_DIR": str(self.downloads / "shaders")}
+
+    def opened(self, home, name, has_window):
+        application = Opened(home, name, self.display if has_window else None)
+        application.env |= self.window_environment() if has_window else {}
+        return self.enter_context(application)
+
+    def opened_blender(self, has_window=False):
         """Blender as its user starts it, and a hub that reaches it on a port."""
         home = self.home()
-        blender = self.enter_context(Opened(home, "blender", display))
+        blender = self.opened(home, "blender", has_window)
         return blender, self.hub(home, "blender")
 
     def rival_environment(self, home):
@@ -72,7 +81,7 @@ class Stage(contextlib.ExitStack):
 
     def start_rival(self, home):
         command = [sys.executable, "-c", "import blender_mcp.server as it; it.main()"]
-        return Client(command, self.rival_environment(home), self.log)
+        return Client(command, self.rival_environment(home))
 
     def part(self):
         """A stage for what should end before the section does."""
