@@ -1,5 +1,7 @@
 //! What every command starts from.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -8,6 +10,9 @@ use crate::config::Config;
 use crate::hub::Hub;
 use crate::package::{Bundle, Catalog};
 use crate::user::{Paths, Token};
+
+/// Threads that did heavy work end this long after it, and give its memory back as they go.
+const SPARE_THREAD_LIFE: Duration = Duration::from_secs(1);
 
 pub struct Environment {
     pub bundle: &'static Bundle,
@@ -35,8 +40,11 @@ impl Environment {
 
 /// Runs `work` on one thread: calls mostly wait, and their order is then the order of arrival.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    crate::heap::configure();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
+        .thread_keep_alive(SPARE_THREAD_LIFE)
+        .on_thread_stop(crate::heap::trim)
         .build()?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
