@@ -7,6 +7,7 @@ mod execute;
 mod fit;
 mod overview;
 mod picture;
+mod scale;
 mod state;
 mod target;
 mod verdict;

@@ -9,9 +9,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::codecs::jpeg::JpegEncoder;
-use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, ImageReader};
 
+use super::scale::shrink;
 use super::{Hub, Target};
 use crate::call::Call;
 use crate::runtime::Guest;
@@ -155,7 +155,7 @@ fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
     };
 
     if image.width().max(image.height()) > max_size {
-        image = image.resize(max_size, max_size, FilterType::Triangle);
+        image = shrink(image, max_size);
     } else if let Some(inline) = encoded("image/png", png) {
         return Ok(inline);
     }
@@ -172,7 +172,7 @@ fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
             return Ok(inline);
         }
         let side = image.width().max(image.height()) * 3 / 4;
-        image = image.resize(side, side, FilterType::Triangle);
+        image = shrink(image, side);
     }
 }
 
