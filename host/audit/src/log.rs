@@ -37,7 +37,7 @@ impl Log {
     pub fn append(&self, entry: &Entry) -> Result<(), Error> {
         let waiting_since = Instant::now();
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(folder) = self.path.parent() {
+        if let Some(folder) = self.path.parent().filter(|folder| !folder.is_dir()) {
             let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
             created.map_err(Error::at(folder))?;
         }
