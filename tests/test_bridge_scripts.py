@@ -329,3 +329,10 @@ def test_a_child_goes_with_its_parent(forked, ending):
     forked.close() if ending == "closed socket" else forked.process.send_signal(ending)
     assert forked.process.wait() == (-9 if ending == signal.SIGKILL else 0)
     wait_until(lambda: not is_running(child))
+
+
+def test_output_that_waits_for_company_outlasts_a_crash(tmp_path):
+    with listening(tmp_path) as app:
+        wire = app.connect()
+        wire.start("import os; print('last', end=''); os.kill(os.getpid(), 9)")
+        assert [wire.receive()["payload"] for _ in range(2)] == [b"", b"last"]
