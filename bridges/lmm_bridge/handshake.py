@@ -28,8 +28,10 @@ class Door:
 
     def token(self) -> str:
         """Read anew each time, so that a rotated token stops working at once."""
+        # As bytes: an application may have left its Python with ASCII file names.
+        path = self.token_path.encode("utf-8", "surrogateescape")
         try:
-            descriptor = os.open(self.token_path, os.O_RDONLY | os.O_NONBLOCK)
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             try:
                 content = os.read(descriptor, _MAX_TOKEN_FILE_BYTES)
             finally:
