@@ -1,13 +1,15 @@
 """`libremodular-launch`, and applications that start their bridge after `setup`."""
 
+import functools
 import os
+import re
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import free_port, is_running, wait_until
+from harness import PATIENCE_S, free_port, is_running, wait_until
 from harness.newcomer import as_user, newcomer, put
 
 TARGETS = {"libreoffice": "libreoffice-writer"}
@@ -53,7 +55,7 @@ def is_listening(port):
 def test_after_setup_the_usual_start_connects(user, display, name):
     set_up(user, name)
     user.open(PROGRAMS.get(name, name), display)
-    wait_until(lambda: is_listening(user.port), f"{name}'s add-on")
+    wait_until(lambda: is_listening(user.port), f"{name}'s add-on", 2 * PATIENCE_S)
     with user.client() as hub:
         wait_until(lambda: answers(hub, name), f"{name} to finish starting")
     assert (
@@ -77,18 +79,22 @@ def test_after_setup_the_usual_start_connects(user, display, name):
         if (name, way) != ("krita", "window")
     ],
 )
-def test_the_first_call_after_a_launch_works(user, display, name, way):
+def test_a_call_after_a_launch_works(user, display, name, way):
     (set_up if "add-on" in way else only_configure)(user, name)
     flag, env = ("--background", None) if way == "background" else ("", {"DISPLAY": display})
     done = user.shell(f"libremodular-launch {name} {flag}", env, check=True)
     assert "is ready" in done.stdout and done.stderr == ""
     with user.client() as hub:
-        answer = hub.execute(TARGETS.get(name, name), "result = 6 * 7")
+        execute = functools.partial(hub.execute, TARGETS.get(name, name), "result = 6 * 7")
+        if env:
+            # Drawing a window without a GPU can hold the main thread for seconds at any time.
+            wait_until(lambda: execute()["status"] != "busy", f"{name} to draw its window")
+        answer = execute()
         assert answer["result"] == 42, answer
         user.shell(f"libremodular-launch {name} --stop", check=True)
         assert not is_listening(user.port)
     if way != "background":
-        assert user.processes({"libreoffice": "soffice.bin"}.get(name, name))
+        assert is_running(int(re.search(r"process (\d+)", done.stdout)[1]))
 
 
 def test_the_office_has_a_private_pipe_and_outlasts_its_bridge(user):

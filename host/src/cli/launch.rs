@@ -25,6 +25,8 @@ use crate::user::{Paths, Token, private};
 const START_LIMIT: Duration = Duration::from_secs(300);
 /// A bridge answers before its application has finished starting. Longer than this is a dialog.
 const SETTLE_LIMIT: Duration = Duration::from_secs(90);
+/// An application may take one request and then go on starting, as before it first draws.
+const ANSWERS_IN_A_ROW: u32 = 5;
 const RETRY: Duration = Duration::from_millis(200);
 
 /// Starts an application with its LibreModular bridge, and waits until the bridge answers.
@@ -192,7 +194,9 @@ async fn wait(port: &Port, session: &mut Session) -> Result<Versions> {
         );
     };
     let limit = Instant::now() + SETTLE_LIMIT;
-    while !port.is_free().await {
+    let mut streak = 0;
+    while streak < ANSWERS_IN_A_ROW {
+        streak = if port.is_free().await { streak + 1 } else { 0 };
         if let Some(cause) = session.failure() {
             bail!(cause);
         }
