@@ -27,10 +27,7 @@ fn read(path: String) -> String {
 }
 
 fn guard_of(module: &str) -> Guard {
-    let path = match module {
-        "gimp" | "libreoffice" => format!("tests/corpus/{module}.toml"),
-        _ => format!("../../modules/{module}/module.toml"),
-    };
+    let path = format!("../../modules/{module}/module.toml");
     let manifest: toml::Table = read(path).parse().unwrap();
     Guard::with(manifest["guard"].clone().try_into().unwrap())
 }
