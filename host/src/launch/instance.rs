@@ -198,7 +198,7 @@ impl Slot {
             connection.greet().await
         };
         let seconds = recipe.start_timeout_s;
-        let how = match timeout(Duration::from_secs(seconds), greeted)
+        let (how, remedy) = match timeout(Duration::from_secs(seconds), greeted)
             .await
             .unwrap_or(Err(Break::Silent))
         {
@@ -211,14 +211,17 @@ impl Slot {
                     versions: greeting.versions(),
                 });
             }
-            Err(Break::Silent) => format!("it was not ready within {seconds} s"),
+            Err(Break::Silent) => (
+                format!("it was not ready within {seconds} s"),
+                "If the machine is busy, try again when it is less so.".into(),
+            ),
             Err(Break::Closed(how)) => match timeout(EXIT_WAIT, tree.ended()).await {
-                Ok(ending) => format!("{how}, and it {ending}"),
-                Err(_) => how,
+                Ok(ending) => (format!("{how}, and it {ending}"), site.remedy(program)),
+                Err(_) => (how, site.remedy(program)),
             },
         };
         tree.stop().await;
-        let (words, remedy) = (words.last_words().await, site.remedy(program));
+        let words = words.last_words().await;
         Err(Failure::Unavailable(
             format!("{title} did not start: {how}.{words} {remedy}")
                 .trim_end()
