@@ -5,10 +5,7 @@ Draws a poster in Inkscape through a real MCP exchange, in a throwaway home fold
 
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from mcp_client import connect
@@ -16,12 +13,8 @@ from mcp_client import connect
 CARELESS = "import shutil\nshutil.rmtree('drawings')\n"
 
 
-def draw(program: str, picture: Path, home: Path) -> None:
-    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
-    subprocess.run([program, "init"], env=environment, check=True, stdout=subprocess.DEVNULL)
-    (home / ".config/libremodular-mcp/config.toml").write_text("[apps.inkscape]\nenabled = true\n")
-
-    with connect(program, environment) as hub:
+def draw(program: str, picture: Path) -> None:
+    with connect(program, "[apps.inkscape]\nenabled = true\n") as hub:
         (module,) = hub.call("get_state", target_app="hub")[0]["state"]["modules"]
         if not module["connected"]:
             sys.exit(f"error: {module['reason']}")
@@ -48,5 +41,4 @@ def draw(program: str, picture: Path, home: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as folder:
-        draw(sys.argv[1], Path(sys.argv[2]), Path(folder))
+    draw(sys.argv[1], Path(sys.argv[2]))

@@ -5,9 +5,12 @@ from __future__ import annotations
 import base64
 import itertools
 import json
+import os
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 
@@ -40,12 +43,13 @@ class Client:
 
 
 @contextmanager
-def connect(program: str, environment: Mapping[str, str] | None = None) -> Iterator[Client]:
-    """Starts the hub, which ends when the block does."""
-    pipe = subprocess.PIPE
-    command = [program, "serve"]
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, env=environment, encoding="utf-8"
-    ) as hub:
-        assert hub.stdin and hub.stdout
-        yield Client(hub.stdin, hub.stdout)
+def connect(program: str, config: str) -> Iterator[Client]:
+    """Runs the hub for the length of the block, with `config` in a throwaway home folder."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {"HOME": home, "PATH": os.environ["PATH"]}
+        subprocess.run([program, "init"], env=env, check=True, stdout=subprocess.DEVNULL)
+        Path(home, ".config/libremodular-mcp/config.toml").write_text(config, encoding="utf-8")
+        command, pipe = [program, "serve"], subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, encoding="utf-8") as hub:
+            assert hub.stdin and hub.stdout
+            yield Client(hub.stdin, hub.stdout)
