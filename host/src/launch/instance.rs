@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use libremodular_confine::{Descriptors, Tree};
+use libremodular_confine::{Descriptors, Ending, Tree};
 use serde_json::{Map, Value};
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -232,18 +232,18 @@ impl Slot {
     /// Ends an instance that is of no more use, and says what happened and what it cost.
     pub(super) async fn bury(&self, mut instance: Instance, broken: Break) -> String {
         let title = &self.site.manifest().title;
-        let mut advice = String::new();
-        let (what, crashed) = match broken {
-            Break::Silent => (format!("The hub ended {title}"), false),
-            Break::Closed(how) => match timeout(EXIT_WAIT, instance.tree.ended()).await {
-                Ok(ending) => {
-                    advice = self.site.quota_advice(&self.recipe, &ending);
-                    (format!("{title} {ending}"), true)
-                }
-                Err(_) => (format!("the hub ended {title} because {how}"), true),
-            },
+        let crashed = matches!(broken, Break::Closed(_));
+        let ended_itself = crashed && timeout(EXIT_WAIT, instance.tree.ended()).await.is_ok();
+        let ending = instance.tree.stop().await;
+        // Ending a large tree over a limit can take the supervisor longer than that wait.
+        let what = match broken {
+            _ if ended_itself || matches!(ending, Ending::OverLimit(_)) => {
+                format!("{title} {ending}")
+            }
+            Break::Silent => format!("The hub ended {title}"),
+            Break::Closed(how) => format!("the hub ended {title} because {how}"),
         };
-        instance.tree.stop().await;
+        let advice = self.site.quota_advice(&self.recipe, &ending);
         let loss = instance
             .custody
             .as_ref()
