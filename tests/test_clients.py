@@ -8,6 +8,8 @@ import pytest
 
 from harness import BINARIES, CHECKOUT, PATIENCE_S, Answer, Home
 
+pytestmark = pytest.mark.outside
+
 DRIVERS = CHECKOUT / "tests/clients"
 HUB = str(BINARIES / "libremodular-mcp")
 DRAW = """import inkex

@@ -12,6 +12,8 @@ from harness.inkscape import svg
 from harness.opened import PATIENT_HUB, Session
 from harness.strace import RENAMES, killed_at
 
+pytestmark = pytest.mark.outside
+
 OLD, NEW = svg("<g/>" * 2000), svg("<a/>" * 6000)
 # In two writes, so that there is a moment at which half of it is there.
 REPLACE = f"""with open(LMM_DOCUMENT, "w") as file:

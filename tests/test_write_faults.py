@@ -15,6 +15,8 @@ from harness import CHECKOUT
 from harness.disk import PAGE, small_disk
 from harness.strace import CHANGES, RENAMES, killing
 
+pytestmark = pytest.mark.outside
+
 ROTATE_ABOVE_BYTES = 10 << 20
 MANIFEST = """format = 1
 name = "sample"
@@ -154,6 +156,7 @@ def module_update(disk, outside):
 
 
 WRITES = [first_configuration, token, configuration, log, rotation, code_cache]
+WRITES += [module_install, module_update]
 
 
 class Trial:
@@ -187,7 +190,7 @@ class Trial:
         assert done.returncode == (0 if self.write.is_optional else 1)
 
 
-@pytest.fixture(scope="module", params=[*WRITES, module_install, module_update])
+@pytest.fixture(scope="module", params=WRITES)
 def trial(request, tmp_path_factory):
     outside = tmp_path_factory.mktemp("faults")
     with small_disk(outside / "disk") as disk:
