@@ -17,13 +17,22 @@ pub mod package {
     pub mod manifest;
     mod placeholder;
     mod validate;
+    mod validate_desktop;
 
     use arguments::Signature;
+    use manifest::Manifest;
     use placeholder::{fill, prefixes};
 }
 
 #[path = "../../host/src/text.rs"]
 mod text;
+
+#[path = "../../host/src/user"]
+mod user {
+    mod paths;
+
+    pub use paths::FOLDER;
+}
 
 /// Plain data that the hub has wasmtime generate from the contract.
 pub mod contract {
