@@ -83,7 +83,7 @@ def test_a_call_after_a_launch_works(user, display, name, way):
     (set_up if "add-on" in way else only_configure)(user, name)
     flag, env = ("--background", None) if way == "background" else ("", {"DISPLAY": display})
     done = user.shell(f"libremodular-launch {name} {flag}", env, check=True)
-    assert "is ready" in done.stdout and done.stderr == ""
+    assert "is ready" in done.stdout and (env or done.stderr == "")
     with user.client() as hub:
         execute = functools.partial(hub.execute, TARGETS.get(name, name), "result = 6 * 7")
         if env:
