@@ -61,10 +61,10 @@ def growth(stage):
 
 def _blender(stage):
     pair = Pair(stage, "blender")
-    for home, hub, size in pair.each(800):
+    for home, hub, size in pair.each(300):
         while home.audit_path.stat().st_size < size * 1000:
             hub.execute("blender", "pass")
-    yield pair.script_row("A call, by the log's length", 800, "kB", lambda _: "pass", rounds=100)
+    yield pair.script_row("A call, by the log's length", 300, "kB", lambda _: "pass", rounds=100)
     line = "size = max(len('some text'), 3 * 4 + 5)\n"
     yield pair.script_row("A long script", 500, "lines", lambda size: line * size)
     printing = "for _ in range({}): print('x' * 79)".format

@@ -76,7 +76,7 @@ class Stage(contextlib.ExitStack):
             "LANG": "C.UTF-8",
             "DISABLE_TELEMETRY": "true",
             "BLENDERMCP_NO_UPDATE_CHECK": "1",
-            "PYTHONPATH": str(self.downloads / "python"),
+            "PYTHONPATH": str(self.downloads / "rival"),
         }
 
     def start_rival(self, home):
