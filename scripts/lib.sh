@@ -140,7 +140,7 @@ build_componentize() {
 install_test_dependencies() {
     install_python_tools
     "$checkout/scripts/install-clients" >/dev/null
-    install_packages debootstrap strace graphviz sqlite3 \
+    install_packages debootstrap strace graphviz sqlite3 freecad-python3 \
         "${application_packages[@]}" "${display_packages[@]}"
     "$checkout/scripts/debian13"
 }
