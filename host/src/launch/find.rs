@@ -20,7 +20,7 @@ use crate::text::sha256;
 use crate::user::private;
 
 /// A large application on a cold disk needs several seconds to print its version.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_PROBE_BYTES: usize = 4 << 10;
 /// Clients often pass a bare PATH.
 const OTHER_FOLDERS: &str = "/snap/bin:/var/lib/flatpak/exports/bin";

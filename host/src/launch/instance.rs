@@ -24,6 +24,9 @@ const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a program whose bridge has closed may take to end by itself and so tell why.
 const EXIT_WAIT: Duration = Duration::from_secs(2);
 
+/// A late picture is better than ending an application that holds unsaved work.
+const UNSAVED_GRACE: Duration = Duration::from_secs(120);
+
 /// The place of one recipe's instance.
 pub struct Slot {
     pub(super) site: Arc<Site>,
@@ -105,10 +108,12 @@ impl Slot {
         let (seat, mut instance) = self.take(call, false).await?;
         // Giving up means ending the application, which a mere cancellation is not worth.
         let deadline = call.clock.deadline();
+        let is_unsaved = instance.custody.as_ref().is_some_and(|it| it.unsaved > 0);
+        let grace = if is_unsaved { UNSAVED_GRACE } else { EXIT_WAIT };
         let exchange = instance
             .connection
             .call(self.place(), operation, arguments, deadline);
-        match timeout_at(deadline + EXIT_WAIT, exchange)
+        match timeout_at(deadline + grace, exchange)
             .await
             .unwrap_or(Err(Break::Silent))
         {

@@ -3,6 +3,7 @@
 mod custody;
 mod drain;
 mod find;
+mod installation;
 mod instance;
 mod process;
 mod quota;
