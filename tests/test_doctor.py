@@ -138,4 +138,4 @@ def test_commands_work_when_the_programs_are_off_path(user):
 def test_before_setup_it_says_to_run_setup(user):
     user.config_path.unlink()
     is_ok, checks = findings(user)
-    assert not is_ok and checks["configuration"]["command"] == "libremodular-mcp setup --yes"
+    assert not is_ok and checks["configuration"]["command"].endswith("setup --yes --headless")

@@ -126,6 +126,22 @@ def test_a_picture_is_drawn_again_only_when_it_may_differ(drawing):
     assert drawing.picture().getpixel((132, 132)) == WHITE
 
 
+def test_an_image_that_cannot_be_read_is_pointed_out(drawing, tmp_path):
+    for folder in (tmp_path, drawing.folder):
+        Image.new("RGBA", (8, 8), RED).save(folder / "a photo.png")
+    links = [(tmp_path / "a photo.png").as_uri(), "a%20photo.png", "gone.png"]
+    script = f"for link in {links}: svg.add(inkex.Image()).set('xlink:href', link)"
+    outside, missing = drawing.hub.execute("inkscape", edit(script))["warnings"]
+    assert str(tmp_path) in outside and "libremodular-mcp allow" in outside
+    assert "gone.png" in missing
+
+
+def test_an_export_that_could_not_be_written_is_refused(drawing, tmp_path):
+    export = f"inkscape(LMM_DOCUMENT, export_filename={str(tmp_path / 'a.png')!r})"
+    answer = drawing.hub.execute("inkscape", f"from inkex.command import inkscape\n{export}")
+    assert "G-4" in answer["reason"] and "allow DIR --write" in answer["reason"]
+
+
 def test_a_linked_image_is_read_anew(drawing):
     drawing.file.write_text(svg('<image x:href="linked.png" width="100" height="100"/>'))
     for colour in (RED, (0, 0, 255, 255)):

@@ -45,7 +45,7 @@ class Inkex(Adapter):
 
     def begin(self, request: Request, label: str | None) -> Step:
         """Also with `undo` off: a half-written file is of no use to anybody."""
-        return Journal(request.work_dir)
+        return Journal(request)
 
     def rehearse(self) -> None:
         inkex = self._inkex

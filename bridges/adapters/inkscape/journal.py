@@ -6,7 +6,9 @@ import os
 import stat
 from xml.parsers import expat
 
-from lmm_bridge import Rollback, Step, Unavailable, discard, write_atomically
+from lmm_bridge import Request, Rollback, Step, Unavailable, discard, write_atomically
+
+from .links import unreadable_images
 
 DOCUMENT = "current.svg"
 #: Exists only while a script runs. If this process is killed, the component puts it back.
@@ -20,9 +22,10 @@ class BrokenDocument(Exception):
 
 
 class Journal(Step):
-    def __init__(self, work_dir: str) -> None:
-        self._document = os.path.join(work_dir, DOCUMENT)
-        self._journal = os.path.join(work_dir, JOURNAL)
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._document = os.path.join(request.work_dir, DOCUMENT)
+        self._journal = os.path.join(request.work_dir, JOURNAL)
         try:
             # In memory as well, because the script can reach the journal.
             self._before = _read(self._document)
@@ -36,6 +39,7 @@ class Journal(Step):
             after = _read(self._document)
             if after != self._before:
                 _require_svg(after)
+                self._request.warnings += unreadable_images(after, self._request.work_dir)
         except BrokenDocument as error:
             raise BrokenDocument(f"after the script, {DOCUMENT} {error}") from None
         discard(self._journal)

@@ -11,8 +11,9 @@ const MAX_QUOTED: usize = 200;
 
 const HEADING: &str = "Script refused by the safety guard before reaching the application:";
 const ADVICE: &str = "Nothing ran. Do without these constructs, and save files under LMM_WORK_DIR \
-    or a folder that the operator lists in extra_write_roots. Only the operator can lift the guard, \
-    with allow_dangerous_scripts = true under [security] in config.toml.";
+    or a folder that the operator lists in extra_write_roots (libremodular-mcp allow DIR --write). \
+    Only the operator can lift the guard, with allow_dangerous_scripts = true under [security] \
+    in config.toml.";
 const WARNING_PREFIX: &str = "libremodular-mcp guard warning: ";
 
 /// Keyed by byte offset, so that code which is followed twice is reported once.

@@ -16,7 +16,8 @@ use crate::user::{Paths, Token, private};
 /// Below this, one checkpoint or one compiled module may not fit.
 const TOO_LITTLE_MIB: u64 = 50;
 const LITTLE_MIB: u64 = 500;
-const SETUP: &str = "libremodular-mcp setup --yes";
+/// It runs without asking, so it must not put a bridge into the user's own applications.
+const SETUP: &str = "libremodular-mcp setup --yes --headless";
 
 pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> Option<Config> {
     const CHECK: &str = "configuration";

@@ -50,6 +50,12 @@ fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Arc<Module>> {
     if let Some(broken) = catalog.broken.iter().find(|broken| broken.name == name) {
         bail!("{}", broken.problem);
     }
+    if let (None, Some(owner)) = (catalog.module(name), catalog.module_of_target(name)) {
+        bail!(
+            "`{name}` is a target of the module `{}`",
+            owner.manifest.name
+        );
+    }
     let unknown = || {
         format!(
             "{} is not a module; see `libremodular-mcp module list`",
