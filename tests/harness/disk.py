@@ -32,13 +32,8 @@ class Disk:
 
     @contextlib.contextmanager
     def serve(self):
-        hub = Hub([*self._enter, BINARIES / "libremodular-mcp"], self.env, cwd="/")
-        try:
-            hub.initialize()
+        with Hub.served([*self._enter, BINARIES / "libremodular-mcp"], self.env) as hub:
             yield hub
-            hub.close()
-        finally:
-            hub.kill()
 
     def inside(self, path):
         return Path(self.env["HOME"]) / path.relative_to(self.home.path)

@@ -86,14 +86,10 @@ class Home:
     @contextlib.contextmanager
     def serve(self, env=None, initialize=True):
         """A running hub, which must end by itself when the block closes its stdin."""
-        hub = Hub(self.command("libremodular-mcp"), self._environment(env), cwd="/")
-        try:
-            if initialize:
-                hub.initialize()
+        with Hub.served(
+            self.command("libremodular-mcp"), self._environment(env), initialize
+        ) as hub:
             yield hub
-            hub.close()
-        finally:
-            hub.kill()
 
     def _environment(self, changes):
         merged = {**self.env, **(changes or {})}

@@ -51,6 +51,19 @@ class Hub:
         for reader in self._readers:
             reader.start()
 
+    @classmethod
+    @contextlib.contextmanager
+    def served(cls, command, env, initialize=True):
+        """Runs `command` from `/`. It must end by itself when the block closes its stdin."""
+        hub = cls(command, env, cwd="/")
+        try:
+            if initialize:
+                hub.initialize()
+            yield hub
+            hub.close()
+        finally:
+            hub.kill()
+
     @property
     def stderr(self):
         return self._stderr.decode(errors="replace")

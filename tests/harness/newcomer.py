@@ -61,13 +61,8 @@ class Newcomer(Home):
         """A hub started from a client's entry, with what clients pass."""
         entry = json.loads((self.path / file).read_text())["mcpServers"]["libremodular"]
         env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin", **entry.get("env", {})}
-        hub = Hub([*self._prefix, entry["command"], *entry["args"]], env, cwd="/")
-        try:
-            hub.initialize()
+        with Hub.served([*self._prefix, entry["command"], *entry["args"]], env) as hub:
             yield hub
-            hub.close()
-        finally:
-            hub.kill()
 
     def processes(self, name=None):
         """The ids of what runs with this home."""
