@@ -127,6 +127,20 @@ def test_rollback_keeps_the_users_own_step(krita):
 
 
 @only("window")
+def test_the_history_docker_rests_during_a_script_and_is_right_after_it(krita):
+    """Reading the steps while Krita adds one crashes it, in perhaps one script of a hundred."""
+    view = """
+from PyQt5.QtWidgets import QApplication, QListView
+(docker,) = [each for each in Krita.instance().dockers() if each.objectName() == "History"]
+view = docker.findChild(QListView)
+"""
+    row = "result = view.currentIndex().row()"
+    before = krita.run(view + row)
+    assert krita.run(view + RED + "QApplication.processEvents()\n" + row) == before
+    assert krita.run(view + row, undo=False) == before + 1
+
+
+@only("window")
 @pytest.mark.parametrize("script", ["doc.setAnnotation('a', 'b', b'c')", "doc.close()"])
 def test_rollback_does_not_claim_more_than_it_did(krita, script):
     assert krita.fail(f"{DOC}{script}; 1 / 0")["rollback"] == "attempted"

@@ -6,6 +6,7 @@ from typing import Any, Callable
 
 from lmm_bridge import Queue
 
+from . import history
 from .qt import QtCore
 
 #: How often to look again while Krita is starting or shows a dialog.
@@ -39,7 +40,8 @@ class Listener:
         # Krita turns the event loop inside many calls, which would come back here.
         self._notifier.setEnabled(False)
         if self._queue.stopped or self._is_ready():
-            self._queue.run_pending()
+            with history.paused():
+                self._queue.run_pending()
             self._notifier.setEnabled(not self._queue.stopped)
         else:
             QtCore.QTimer.singleShot(RETRY_MILLISECONDS, self._wake)

@@ -8,9 +8,8 @@ from typing import Any
 from krita import Krita
 from lmm_bridge import Request, Rollback, Step
 
-from . import mending
+from . import history, mending
 from .layers import identity, is_open, nodes, redraw
-from .qt import QtWidgets, run_events
 from .safeguards import safeguarded
 from .workspace import Windowless, Workspace
 
@@ -98,7 +97,7 @@ class WindowedStep(SnapshotStep):
         self._request = request
         self._active = workspace.active()
         self._active_node = self._active and self._active.activeNode()
-        self._position = _history_position()
+        self._position = history.position()
 
     def roll_back(self) -> Rollback:
         self._safeguards.close()
@@ -119,9 +118,11 @@ class WindowedStep(SnapshotStep):
         if application.activeDocument() != self._active:
             application.setActiveDocument(self._active)
         self._active.waitForDone()
-        position = _history_position()
+        position = history.position()
         # The history on show is the active document's; any other holds the user's own edits.
-        if application.activeDocument() != self._active or None in (position, self._position):
+        if application.activeDocument() != self._active:
+            return
+        if position is None or self._position is None:
             return
         for _ in range(position - self._position):
             application.action("edit_undo").trigger()
@@ -142,13 +143,3 @@ def _mend(snapshot: Snapshot) -> str | None:
     if doubt or snapshot.modified:
         document.setModified(True)
     return doubt and f"in {clone.name()!r}, {doubt}"
-
-
-def _history_position() -> Any:
-    """How many steps can be undone, which only the Undo History docker tells; None without it."""
-    run_events(0)
-    for docker in Krita.instance().dockers():
-        if docker.objectName() == "History":
-            row = docker.findChild(QtWidgets.QListView).currentIndex().row()
-            return row if row >= 0 else None
-    return None
