@@ -7,13 +7,14 @@ use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::{Config, template};
 use crate::package::{Catalog, Manifest};
+use crate::user::in_place::{self, Layout};
 use crate::user::{Paths, private};
 
 /// The file in memory. Other commands wait to edit it until this is dropped.
 pub struct Edit {
     paths: Paths,
     document: DocumentMut,
-    is_crlf: bool,
+    layout: Layout,
     _lock: File,
 }
 
@@ -24,11 +25,11 @@ impl Edit {
         lock.lock().context("cannot lock the configuration")?;
         let file = paths.config_file();
         let text = private::read(&file)?.unwrap_or_else(|| template::initial(catalog));
-        let document = text.replace("\r\n", "\n").parse();
+        let (layout, text) = Layout::strip(&text);
         Ok(Self {
             paths: paths.clone(),
-            document: document.with_context(|| file.display().to_string())?,
-            is_crlf: text.contains("\r\n"),
+            document: text.parse().with_context(|| file.display().to_string())?,
+            layout,
             _lock: lock,
         })
     }
@@ -57,19 +58,8 @@ impl Edit {
 
     /// Sets `key` in a table such as `["security"]`, which is made if need be.
     pub fn set(&mut self, table: &[&str], key: &str, value: impl Into<Value>) -> Result<()> {
-        let no_section = || format!("[{}] must be a section", table.join("."));
-        let mut section: &mut dyn toml_edit::TableLike = self.document.as_table_mut();
-        for name in table {
-            let mut new = Table::new();
-            new.set_implicit(true);
-            let item = section.entry(name).or_insert(new.into());
-            section = item.as_table_like_mut().with_context(no_section)?;
-        }
-        let (item, mut value) = (section.entry(key).or_insert(Item::None), value.into());
-        if let Some(old) = item.as_value() {
-            *value.decor_mut() = old.decor().clone();
-        }
-        *item = value.into();
+        let section = in_place::section(&mut self.document, table)?;
+        in_place::put(section, key, value.into());
         Ok(())
     }
 
@@ -103,8 +93,7 @@ impl Edit {
     /// Writes the file in one step, unless a hub with this catalog would refuse it.
     pub fn save(&self, catalog: &Catalog) -> Result<()> {
         self.check(catalog)?;
-        let line_end = if self.is_crlf { "\r\n" } else { "\n" };
-        let text = self.document.to_string().replace('\n', line_end);
+        let text = self.layout.restore(&self.document.to_string());
         private::write(&self.paths.config_file(), text.as_bytes())
     }
 }

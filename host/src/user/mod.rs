@@ -1,6 +1,7 @@
 //! The user's own files: where they are, and how they are kept private and whole.
 
 pub mod folder;
+pub mod in_place;
 mod paths;
 pub mod private;
 mod token;

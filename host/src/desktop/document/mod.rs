@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::text::without_bom;
+use crate::user::in_place::Layout;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,15 +68,7 @@ impl Slot {
         if old.as_ref() == value {
             return Ok(file.to_vec());
         }
-        let whole = str::from_utf8(file)?;
-        let bom = whole.strip_suffix(without_bom(whole)).unwrap_or_default();
-        let (lines, crlf) = (whole.matches('\n').count(), whole.matches("\r\n").count());
-        let ending = if crlf > 0 && crlf == lines {
-            "\r\n"
-        } else {
-            "\n"
-        };
-        let text = without_bom(whole).replace(ending, "\n");
+        let (layout, text) = Layout::strip(str::from_utf8(file)?);
         let edited = match &self.syntax {
             Syntax::Json => json::set(&text, self, old.as_ref(), value)?,
             Syntax::Toml => toml::set(&text, self, old.as_ref(), value)?,
@@ -85,7 +78,7 @@ impl Slot {
                 line::set(text, &self.key, value.and_then(Value::as_str), before)?
             }
         };
-        let edited = format!("{bom}{}", edited.replace('\n', ending)).into_bytes();
+        let edited = layout.restore(&edited).into_bytes();
         ensure!(
             self.get(&edited)?.as_ref() == value,
             "{} does not read back as it was written; it may be there twice",

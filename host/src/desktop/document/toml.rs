@@ -1,21 +1,13 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{DocumentMut, TableLike};
 
 use super::Slot;
+use crate::user::in_place;
 
 pub fn set(text: &str, slot: &Slot, old: Option<&Value>, new: Option<&Value>) -> Result<String> {
     let mut document: DocumentMut = text.parse()?;
-    let mut table: &mut dyn TableLike = document.as_table_mut();
-    for name in &slot.section {
-        if !table.contains_key(name) {
-            let mut missing = Table::new();
-            missing.set_implicit(true);
-            table.insert(name, Item::Table(missing));
-        }
-        let inner = table.get_mut(name).and_then(Item::as_table_like_mut);
-        table = inner.with_context(|| format!("`{name}` is no table"))?;
-    }
+    let table = in_place::section(&mut document, &slot.section)?;
     assign(table, &slot.key, old, new)?;
     Ok(document.to_string())
 }
@@ -37,15 +29,7 @@ fn assign(
                 assign(inner, key, old.get(key), new.get(key))?;
             }
         }
-        (Some(Item::Value(written)), _, Some(new)) => {
-            let decor = written.decor().clone();
-            *written = value(new)?;
-            *written.decor_mut() = decor;
-        }
-        (_, _, Some(new)) => {
-            let item = Item::Value(value(new)?);
-            table.insert(key, item.into_table().map_or_else(|it| it, Item::Table));
-        }
+        (_, _, Some(new)) => in_place::put(table, key, value(new)?),
     }
     Ok(())
 }
