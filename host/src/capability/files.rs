@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
+use libremodular_confine::{MAX_DEPTH, disk_usage};
 use wasmtime::component::Resource;
 
 use super::{Answer, Capabilities};
@@ -108,16 +109,17 @@ impl files::HostWorkDir for Capabilities {
         name: String,
         bytes: Vec<u8>,
     ) -> Answer<()> {
-        let quota = self.quota;
+        let (quota, work_dir) = (self.quota, self.authority.work_dir.clone());
         let write = move |folder: &Folder, name: &str| {
             let size = bytes.len() as u64;
             if size > MAX_FILE_BYTES {
                 return Err(ErrorKind::FileTooLarge.into());
             }
             // The old file counts too: both exist until the rename.
-            let (used, entries) = folder.usage(quota.files);
-            if used.saturating_add(size) > quota.bytes
-                || entries + name.split('/').count() as u64 > quota.files
+            let used = disk_usage(&[work_dir.canonicalize()?], quota.files);
+            if used.bytes.saturating_add(size) > quota.bytes
+                || used.files + name.split('/').count() as u64 > quota.files
+                || used.depth > MAX_DEPTH
             {
                 return Err(ErrorKind::QuotaExceeded.into());
             }

@@ -93,25 +93,6 @@ impl Folder {
         Ok(files)
     }
 
-    /// The bytes and entries below it, counted no further than `max_entries`.
-    pub fn usage(&self, max_entries: u64) -> (u64, u64) {
-        let (mut bytes, mut entries) = (0u64, 0);
-        walk(&self.0, |_, metadata| {
-            bytes = bytes.saturating_add(if metadata.is_file() {
-                metadata.len()
-            } else {
-                0
-            });
-            entries += 1;
-            if entries > max_entries {
-                Walk::Stop
-            } else {
-                Walk::Enter
-            }
-        });
-        (bytes, entries)
-    }
-
     fn parent<'a>(&self, name: &'a str, create: bool) -> io::Result<(Dir, &'a str)> {
         let (folder, last) = name.rsplit_once('/').unwrap_or(("", name));
         if name.starts_with('/') || !is_plain(last) {
