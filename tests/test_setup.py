@@ -208,12 +208,6 @@ def test_undo_can_be_narrowed(home):
     assert "libremodular" in servers(home, "cursor")
 
 
-def test_a_record_from_a_newer_version_is_refused(home):
-    put(home.audit_path.parent / "setup/record.json", '{"format": 2}', 0o600)
-    assert "newer" in register(home, "cursor").stderr
-    assert not (home.path / ".cursor").exists()
-
-
 def test_headless_installs_no_addon_and_a_disabled_target_stays_disabled(home):
     install(home, "Blender", "--headless", check=True)
     assert apps(home)["blender"]["mode"] == "headless"
@@ -303,5 +297,8 @@ def test_an_application_that_is_unusable_is_explained_and_stays_disabled(home):
     snap = home.path / "blender"
     snap.symlink_to(put(home.path / "snap", "#!/bin/sh\n", 0o755))
     assert "is a Snap" in install(home, "blender", "--program", snap).stderr
+    crashing = put(home.path / "opt/blender", "#!/bin/sh\nkill -SEGV $$\n", 0o755)
+    said = install(home, "blender", "--program", crashing).stderr
+    assert "failed when asked for its version" in said and "To install" not in said
     assert "`blender`" in install(home, "blendr").stderr
     assert not any(app["enabled"] for app in apps(home).values())

@@ -74,7 +74,12 @@ pub async fn examine(site: &Site) -> Result<Installation, Unusable> {
         let failed = |failure: Failure| unusable(failure.message().to_owned(), cause());
         let path = site.find(name, None).await.map_err(failed)?;
         if is_first {
-            let printed = site.version(name, None).await.map_err(failed)?;
+            // It is there, so installing it is no way out.
+            let broken = |failure| Unusable {
+                install: None,
+                ..failed(failure)
+            };
+            let printed = site.version(name, None).await.map_err(broken)?;
             found.version = version_in(&printed);
             found.program = Some(path);
             if let Some((version, oldest)) =

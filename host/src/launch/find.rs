@@ -69,9 +69,13 @@ impl Site {
         self.probe(program, &path, args, call)
             .await
             .map_err(|failure| match failure {
-                Failure::Failed(words) => {
-                    Failure::Unavailable(format!("{words} {}", self.remedy(program)))
-                }
+                Failure::Failed(words) => Failure::Unavailable(format!(
+                    "{} is installed, but failed when asked for its version: {}. Mend that \
+                     installation, or name another as `program` under [apps.{}] in config.toml.",
+                    self.manifest().title,
+                    words.trim_end().trim_end_matches('.'),
+                    self.app.name
+                )),
                 other => other,
             })
     }

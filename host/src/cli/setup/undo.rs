@@ -81,6 +81,7 @@ impl Setup {
                 );
             }
             say("Done. The configuration, the token, the log and the work directories stay.")?;
+            say("So do the folders that you allowed; to list them, run: libremodular-mcp allow")?;
         }
         conclude(&problems)
     }
