@@ -134,6 +134,7 @@ def test_a_checkpoint_that_cannot_be_written_keeps_the_old_one_and_the_work(disk
     with disk.full(16) if fault == "full" else disk.read_only(path.parent):
         blender.run(add(fault))
         wait_until(has_failed, "the checkpoint to fail")
-        assert [file.read_bytes() == before for file in path.parent.iterdir()] == [True]
+        assert {file.name for file in path.parent.iterdir()} == {".format", path.name}
+        assert path.read_bytes() == before
     assert fault in names(blender)
     wait_until_saved(blender, fault)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Callable
 
-from .adapter import Request
+from .adapter import Request, Unavailable
+from .files import write_atomically
 
 FOLDER = ".checkpoint"
+#: The folder's version, and the file in it that says so.
+FORMAT, FORMAT_FILE = 1, ".format"
 #: One load that never ended may have been killed from outside; two mean that the file crashes it.
 MAX_UNFINISHED_LOADS = 2
 
@@ -16,7 +20,21 @@ MAX_UNFINISHED_LOADS = 2
 def checkpoint_path(request: Request, name: str) -> str:
     folder = os.path.join(request.work_dir, FOLDER)
     os.makedirs(folder, exist_ok=True)
+    _require_format(Path(folder, FORMAT_FILE))
     return os.path.join(folder, name)
+
+
+def _require_format(file: Path) -> None:
+    """A later release's checkpoint is neither set aside as damaged nor written over."""
+    # A folder without a readable number is format 1, so a full disk stops nothing here.
+    with suppress(OSError, ValueError):
+        if not file.is_file():
+            write_atomically(str(file), b"%d\n" % FORMAT)
+        elif (found := int(file.read_bytes())) > FORMAT:
+            raise Unavailable(
+                f"{file.parent} has format {found}, and this hub reads format {FORMAT}; "
+                "upgrade libremodular-mcp, or move that folder away"
+            )
 
 
 def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) -> bool:

@@ -10,6 +10,9 @@ pub mod bridge {
 #[path = "../../host/src/call/record.rs"]
 pub mod call;
 
+#[path = "../../host/src/format.rs"]
+mod format;
+
 #[path = "../../host/src/package"]
 pub mod package {
     mod arguments;

@@ -10,6 +10,7 @@ mod cli;
 mod config;
 mod contract;
 mod desktop;
+mod format;
 mod heap;
 mod hub;
 mod launch;

@@ -14,7 +14,7 @@ mod verify;
 
 pub use entry::{Entry, Guard, Tally};
 pub use error::Error;
-pub use line::Head;
+pub use line::{FORMAT_VERSION, Head};
 pub use log::Log;
 pub use reader::{Line, Lines, Place, Record, read};
 pub use verify::{Damage, Fault, Intact, Verdict, verify};

@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 
 use crate::Entry;
 
-const FORMAT_VERSION: u32 = 1;
+/// Later versions keep the chain's fields as they are, so that hubs of several can share a log.
+pub const FORMAT_VERSION: u32 = 1;
 /// Holds `seq`, `prev`, `hash` and the newline with room to spare.
 pub const MAX_LINK_BYTES: usize = 256;
 

@@ -104,6 +104,16 @@ impl Line {
         serde_json::from_slice(&self.bytes).ok()
     }
 
+    /// The format's version, if the line states one.
+    pub fn version(&self) -> Option<u32> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            v: u32,
+        }
+        let found: Versioned = serde_json::from_slice(&self.bytes).ok()?;
+        Some(found.v)
+    }
+
     /// The line's text, safe for a terminal even if someone edited it.
     pub fn printable(&self) -> String {
         line::ascii_only(&String::from_utf8_lossy(&self.bytes))

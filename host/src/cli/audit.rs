@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
-use libremodular_audit::{Entry, Guard, Record, Verdict};
+use libremodular_audit::{Entry, FORMAT_VERSION, Guard, Record, Verdict};
 
 #[derive(clap::Subcommand)]
 pub enum AuditCommand {
@@ -104,6 +104,9 @@ fn show(options: &Show, log: &Path, stdout: &mut impl Write) -> Result<()> {
     let mut shown = false;
     for line in libremodular_audit::read(log)? {
         let line = line?;
+        if let Some(found) = line.version().filter(|found| *found > FORMAT_VERSION) {
+            crate::format::require(&line.place.to_string(), found, FORMAT_VERSION)?;
+        }
         let Some(record) = line.record() else {
             writeln!(
                 io::stderr(),

@@ -8,7 +8,7 @@ pub mod template;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 pub use apps::App;
 pub use edit::Edit;
@@ -18,7 +18,7 @@ use crate::package::Catalog;
 use crate::text::{nearest, quoted};
 use crate::user::{Paths, private};
 
-const FORMAT: u64 = 1;
+const FORMAT: u32 = 1;
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
@@ -69,10 +69,7 @@ impl Config {
     pub fn parse(text: &str, paths: &Paths, catalog: &Catalog) -> Result<Self> {
         let mut top = Section::parse(text)?;
         let format = top.get("format")?.unwrap_or(FORMAT);
-        ensure!(
-            format == FORMAT,
-            "format {format} is not one that this hub reads; upgrade libremodular-mcp"
-        );
+        crate::format::require("it", format, FORMAT)?;
         let (hub, security, apps) = (
             top.table("hub")?,
             top.table("security")?,

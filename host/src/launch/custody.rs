@@ -21,8 +21,8 @@ use crate::user::private;
 
 const RETRY: Duration = Duration::from_millis(50);
 const ASK_AGAIN: Duration = Duration::from_secs(2);
-/// The lock file's contents: this, then the count in ten digits.
-const FORMAT: &str = "format 1 unsaved ";
+/// The lock file holds `format 1 unsaved `, then the count in ten digits.
+const FORMAT: u32 = 1;
 
 pub struct Custody {
     lock: File,
@@ -69,9 +69,9 @@ impl Custody {
         let requests = requests.with_context(|| format!("cannot open {}", fifo.display()))?;
 
         let written = std::io::read_to_string(&lock).unwrap_or_default();
-        let lost = written
-            .strip_prefix(FORMAT)
-            .and_then(|count| count.trim().parse().ok());
+        let mut numbers = written.split_whitespace().flat_map(str::parse);
+        let (found, lost) = (numbers.next().unwrap_or(FORMAT), numbers.next());
+        crate::format::require(&path("lock").to_string_lossy(), found, FORMAT)?;
         let mut custody = Self {
             lock,
             requests: Arc::new(requests),
@@ -118,7 +118,7 @@ impl Custody {
 
     fn count(&mut self, unsaved: u32) -> std::io::Result<()> {
         self.unsaved = unsaved;
-        self.lock
-            .write_all_at(format!("{FORMAT}{unsaved:010}\n").as_bytes(), 0)
+        let line = format!("format {FORMAT} unsaved {unsaved:010}\n");
+        self.lock.write_all_at(line.as_bytes(), 0)
     }
 }

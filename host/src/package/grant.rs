@@ -4,10 +4,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{MANIFEST, Manifest, Package};
+use crate::format::{self, Versioned};
 use crate::text::{sha256, timestamp};
 use crate::user::private;
 
@@ -48,11 +49,9 @@ impl Grant {
 
     pub fn read(folder: &Path) -> Result<Self> {
         let text = private::read(&folder.join(FILE))?.context("it was never granted")?;
-        let grant: Self = toml::from_str(&text).context("its grant is damaged")?;
-        ensure!(
-            grant.format == FORMAT,
-            "its grant is from a newer libremodular-mcp"
-        );
-        Ok(grant)
+        let damaged = "its grant is damaged";
+        let found: Versioned = toml::from_str(&text).context(damaged)?;
+        format::require("its grant", found.format, FORMAT)?;
+        toml::from_str(&text).context(damaged)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use libremodular_guard::ApplicationRules;
 use serde::{Deserialize, Serialize};
 
 use super::Signature;
 use super::desktop::{Addon, Launch};
+use crate::format::{self, Versioned};
 
 pub const FORMAT: u32 = 1;
 const PYTHON: &str = "python";
@@ -142,10 +143,6 @@ fn default_start_timeout_s() -> u64 {
 
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
         let text = str::from_utf8(bytes).context("module.toml is not UTF-8")?;
         let text = crate::text::without_bom(text);
         let parsed = toml::from_str::<Self>(text);
@@ -154,10 +151,7 @@ impl Manifest {
             Ok(manifest) => manifest.format,
             Err(_) => toml::from_str::<Versioned>(text).map_or(FORMAT, |known| known.format),
         };
-        ensure!(
-            format == FORMAT,
-            "module.toml has format {format}, and this hub reads format {FORMAT}; upgrade libremodular-mcp"
-        );
+        format::require("module.toml", format, FORMAT)?;
         let manifest = parsed.context("module.toml is not valid")?;
         super::validate::validate(&manifest).context("module.toml is not valid")?;
         Ok(manifest)

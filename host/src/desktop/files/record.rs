@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::desktop::document::Slot;
+use crate::format::{self, Versioned};
 use crate::text::{sha256, shell_word};
 use crate::user::{Paths, private};
 
@@ -53,22 +54,14 @@ pub(super) struct Part {
 
 impl Record {
     pub fn load(paths: &Paths) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
         let folder = paths.state.join("setup");
         let file = folder.join(FILE);
         let mut record = Self::default();
         if let Some(text) = private::read(&file)? {
             let word = shell_word(&file);
             let damaged = || format!("{} is damaged; run: mv {word} {word}.old", file.display());
-            let known: Versioned = serde_json::from_str(&text).ok().with_context(damaged)?;
-            ensure!(
-                known.format == FORMAT,
-                "{} is from a newer libremodular-mcp; upgrade this one, or run: mv {word} {word}.old",
-                file.display()
-            );
+            let found: Versioned = serde_json::from_str(&text).ok().with_context(damaged)?;
+            format::require(&file.to_string_lossy(), found.format, FORMAT)?;
             record = serde_json::from_str(&text).ok().with_context(damaged)?;
         }
         Ok(Self {

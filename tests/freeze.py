@@ -1,0 +1,129 @@
+"""Usage: python3 tests/freeze.py FOLDER [home] [bridge]
+
+Has the built programs make what a user of this release stores, and keeps it in FOLDER for
+test_releases.py: `home/`, a home folder after some work, and a bridge file. Both, unless named.
+"""
+
+import gzip
+import io
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from harness import BINARIES, CHECKOUT, Home
+from harness.blender import add
+from harness.frozen import MAKER, files_in
+from harness.modules import WITNESS
+from harness.newcomer import put
+
+GZIP_ABOVE_BYTES = 256 << 10
+RED_PIXELS = "bytes([0, 0, 255, 255]) * 64, 0, 0, 8, 8"
+WORK = {
+    "inkscape": """import inkex
+doc = inkex.load_svg(LMM_DOCUMENT)
+doc.getroot().add(inkex.Rectangle.new(0, 0, 210, 297, id="Kept", style="fill:red"))
+doc.write(LMM_DOCUMENT)""",
+    "blender": f"""bpy.ops.wm.read_homefile(use_factory_startup=True, use_empty=True)
+{add("Kept")}bpy.data.objects["Kept"].location = (1, 2, 3)
+bpy.data.materials.new("Unused")
+bpy.data.images.new("Unsaved", 1, 1).pixels = (1, 0, 0, 1)""",
+    "libreoffice-writer": 'doc.Text.String = "Kept"; doc.Title = "Letter"',
+    "libreoffice-calc": 'doc.Sheets[0]["A1"].Formula = "=6*7"',
+    "libreoffice-impress": 'doc.DrawPages[0].Name = "Kept"',
+    "krita": f"""Krita.instance().activeDocument().close()
+doc = Krita.instance().createDocument(8, 8, "Sketch", "RGBA", "U8", "", 72.0)
+layer = doc.createNode("Kept", "paintlayer")
+doc.rootNode().addChildNode(layer, None)
+layer.setPixelData({RED_PIXELS})
+doc.setActiveNode(layer)""",
+    "gimp": """image = Gimp.Image.new(8, 8, Gimp.ImageBaseType.RGB)
+layer = Gimp.Layer.new(image, "Kept", 8, 8, Gimp.ImageType.RGBA_IMAGE, 100, Gimp.LayerMode.NORMAL)
+image.insert_layer(layer, None, 0)
+Gimp.context_set_foreground(Gegl.Color.new("red"))
+layer.fill(Gimp.FillType.FOREGROUND)""",
+}
+# Caches, the secret, locks that hold nothing, and the add-ons' copies of the bridge.
+LEFT_OUT = ".cache/* */token *.gate *.turn *.edit *.jsonl.lock *_bridge.py".split()
+
+
+class User(Home):
+    """Its programs are copies, so that what it stores names no checkout."""
+
+    def command(self, program):
+        return [MAKER / program]
+
+    def run(self, target, script):
+        inside = [CHECKOUT / "scripts/debian13"] if target == "gimp" else []
+        variables = [f"{name}={value}" for name, value in self.env.items()]
+        command = ["env", "-i", *variables, *self.command("libremodular-mcp"), "run", target, "-"]
+        subprocess.run([*inside, *command], input=script.encode(), cwd="/", check=True)
+
+
+def make_home(user, folder):
+    put(user.path / ".cursor/mcp.json", '{"mcpServers": {"other": {"command": "other"}}}\n')
+    put(user.path / ".config/kritarc", "[General]\nmine=1\n")
+    user.cli("setup", "--yes", "--app=krita", "--app=libreoffice", "--client=cursor", check=True)
+    apps = [f"--app={target}" for target in WORK if target != "gimp"]
+    user.cli("setup", "--yes", "--no-clients", "--headless", *apps, check=True)
+    user.cli("module", "add", "--yes", WITNESS, check=True)
+    (user.path / "Pictures").mkdir()
+    user.cli("allow", "~/Pictures", check=True)
+    text = user.config_path.read_text()
+    text = text.replace("text = false", "text = true").replace("_s = 30\n", "_s = 200\n")
+    gimp = '[apps.gimp]\nenabled = {}\nmode = "{}"'.format
+    user.config_path.write_text(text.replace(gimp("false", "tcp"), gimp("true", "headless")))
+
+    with user.serve() as hub:
+        while not user.audit_path.with_suffix(".jsonl.1").exists():
+            hub.execute("witness", "#" * 250_000)
+        hub.execute("witness", "import subprocess")
+    for target, script in WORK.items():
+        user.run(target, script)
+    with user.serve() as hub:
+        assert hub.execute("blender", add("Lost"))["status"] == "ok"
+        hub.kill()
+
+    shutil.rmtree(folder / "home", ignore_errors=True)
+    for name, content in files_in(user.path, LEFT_OUT).items():
+        keep(folder / "home" / name, content)
+
+
+def make_bridge(user, folder):
+    exported = user.cli("module", "export", "blender", user.path, "--portable", check=True)
+    file = Path(exported.stdout.strip())
+    keep(folder / file.name, file.read_bytes())
+
+
+def keep(path, content):
+    for private in (CHECKOUT, Path.home(), socket.gethostname()):
+        assert not holds(content, str(private).encode()), f"{path} would hold {private}"
+    if len(content) > GZIP_ABOVE_BYTES:
+        path, content = path.with_name(path.name + ".gz"), gzip.compress(content, mtime=0)
+    put(path, content)
+
+
+def holds(content, text):
+    if not content.startswith(b"PK"):
+        return re.search(rb"(?<!\w)%s(?!\w)" % re.escape(text), content)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return any(holds(archive.read(name), text) for name in archive.namelist())
+
+
+def main(folder, *parts):
+    MAKER.mkdir(mode=0o700)
+    try:
+        shutil.copy(BINARIES / "libremodular-mcp", MAKER)
+        user = User(MAKER, init=False)
+        user.env["PATH"] = "/usr/bin:/bin"
+        for part in parts or ("home", "bridge"):
+            {"home": make_home, "bridge": make_bridge}[part](user, Path(folder))
+    finally:
+        shutil.rmtree(MAKER)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
