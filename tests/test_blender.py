@@ -122,6 +122,18 @@ def test_a_scene_with_no_camera_is_framed(blender):
     assert "scene.camera" in answer["state"]["summary"]
 
 
+@only("headless")
+def test_a_scene_that_is_set_up_for_video_has_a_picture(blender):
+    for_video = """
+settings = bpy.context.scene.render.image_settings
+if bpy.app.version >= (5, 0):
+    settings.media_type = "VIDEO"
+settings.file_format = "FFMPEG"
+"""
+    blender.run(RED_BALL + for_video)
+    assert red_share(blender.look(max_size=128).picture) > 0.02
+
+
 @only("window")
 def test_a_window_with_no_viewport_gives_a_preview(blender):
     no_viewport = """

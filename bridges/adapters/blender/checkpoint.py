@@ -21,11 +21,14 @@ KEEPER = ".libremodular"
 #: A clean picture of a simple scene in seconds; Blender's 4096 outlast a script's deadline.
 START_SAMPLES = 32
 
-# A .blend file is a header and a row of blocks. The GLOB block ends in the name that Recover
+# A .blend file is a header and a row of blocks. The GLOB block holds the name that Recover
 # Auto Save gives the file, which only Blender's own automatic saves fill in.
-_HEADER, _HEADER_BYTES = b"BLENDER-v", 12
-_BLOCK = struct.Struct("<4sI16x")
-_GLOB_BYTES, _NAME_BYTES = 1104, 1024
+#: By the header's start: its size, a block's code and size, and the size of GLOB.
+_LAYOUTS = {
+    b"BLENDER-v": (12, struct.Struct("<4sI16x"), 1104),
+    b"BLENDER17-01v": (17, struct.Struct("<4s12xQ8x"), 1216),  # From Blender 5.0 on.
+}
+_NAME_OFFSET, _NAME_BYTES = 80, 1024
 
 
 def save(request: Request) -> None:
@@ -95,12 +98,16 @@ def _keeping_loose_work() -> Iterator[None]:
 
 def _seek_name(file: BinaryIO) -> bool:
     """False for a layout that this code does not know."""
-    if not file.read(_HEADER_BYTES).startswith(_HEADER):
+    header = file.read(max(map(len, _LAYOUTS)))
+    known = [layout for start, layout in _LAYOUTS.items() if header.startswith(start)]
+    if not known:
         return False
-    while len(head := file.read(_BLOCK.size)) == _BLOCK.size:
-        code, size = _BLOCK.unpack(head)
+    header_bytes, block, glob_bytes = known[0]
+    file.seek(header_bytes)
+    while len(head := file.read(block.size)) == block.size:
+        code, size = block.unpack(head)
         if code == b"GLOB":
-            file.seek(_GLOB_BYTES - _NAME_BYTES, os.SEEK_CUR)
-            return bool(size == _GLOB_BYTES)
+            file.seek(_NAME_OFFSET, os.SEEK_CUR)
+            return bool(size == glob_bytes)
         file.seek(size, os.SEEK_CUR)
     return False

@@ -16,7 +16,8 @@ _NOT_THE_DOCUMENT = {"screens", "window_managers", "workspaces", "brushes", "pal
 def block_kinds() -> list[str]:
     """The collections of `bpy.data` that hold the user's work, but for images."""
     names = {each.identifier for each in bpy.data.bl_rna.properties if each.type == "COLLECTION"}
-    return sorted(names - _NOT_THE_DOCUMENT)
+    # Blender 5.2 lists every block once more, under `all_ids`.
+    return sorted(names - _NOT_THE_DOCUMENT - {"all_ids"})
 
 
 def pictures() -> list[Any]:

@@ -13,7 +13,8 @@ _COLOUR_INPUTS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color", "EMI
 
 def base_colour(material: Any) -> Colour | None:
     """The plain colour of the material's shader, if it has one."""
-    if not (material.use_nodes and material.node_tree):
+    # From Blender 5.0 on, nodes are always used, and asking prints a warning.
+    if not (material.node_tree and (bpy.app.version >= (5, 0) or material.use_nodes)):
         return None
     shaders = [node for node in material.node_tree.nodes if node.type in _COLOUR_INPUTS]
     for node in shaders:

@@ -20,7 +20,9 @@ NAME = "LibreModular preview"
 CYCLES_SAMPLES = 4
 #: From the front right and above, like the camera of Blender's start-up file.
 VIEW_DIRECTION = (1.0, -1.0, 0.7)
-_SHAPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME", "GPENCIL"}
+#: What lights a scene that has no lamp.
+SKY = (0.6, 0.6, 0.6)
+_SHAPES = "MESH CURVE SURFACE META FONT CURVES POINTCLOUD VOLUME GPENCIL GREASEPENCIL".split()
 
 
 def preview(request: Request) -> Reply:
@@ -64,6 +66,9 @@ def _set_output(output: Any, path: str, side: int) -> None:
     output.use_persistent_data = output.use_render_cache = False
     output.dither_intensity = 0
     output.filepath = path
+    if bpy.app.version >= (5, 0):
+        # A scene that is set up for video would refuse PNG.
+        output.image_settings.media_type = "IMAGE"
     output.image_settings.file_format = "PNG"
     output.image_settings.color_mode = "RGBA"
     output.image_settings.color_depth = "8"
@@ -88,7 +93,11 @@ def _use_cycles(cleanup: ExitStack, scene: Any) -> None:
     scene.cycles.use_denoising = False
     if not any(each.type == "LIGHT" for each in scene.objects):
         scene.world = _temporary(cleanup, bpy.data.worlds, bpy.data.worlds.new(NAME))
-        scene.world.color = (0.6, 0.6, 0.6)
+        scene.world.color = SKY
+        # From Blender 5.0 on, a new world has nodes, and only they count.
+        for node in scene.world.node_tree.nodes if scene.world.node_tree else ():
+            if node.type == "BACKGROUND":
+                node.inputs[0].default_value = (*SKY, 1)
 
 
 def _add_camera(cleanup: ExitStack, scene: Any) -> None:

@@ -44,6 +44,11 @@ const CHANGES: &[(Versions, &[&str], &str)] = &[
     (since(402), &["port_mesh.stl\""], "Since 4.2 use `bpy.ops.wm.stl_import` and `bpy.ops.wm.stl_export`."),
     (since(402), &["attribute 'use_bloom'"], "Since 4.2 bloom is the compositor's Glare node."),
     (402..500, &["\"BLENDER_EEVEE\" not found"], "From 4.2 to 4.5 Eevee is `BLENDER_EEVEE_NEXT`."),
+    (since(500), &["\"BLENDER_EEVEE_NEXT\" not found"], "Since 5.0 Eevee is `BLENDER_EEVEE` again."),
+    (since(500), &["'Scene'", "attribute 'node_tree'"], "Since 5.0 set `scene.compositing_node_group` to a new `CompositorNodeTree` group."),
+    (since(500), &["'Action'", "attribute 'fcurves'"], "Since 5.0 use `action.layers[0].strips[0].channelbags[0].fcurves`."),
+    (since(500), &["'SequenceEditor'", "attribute 'sequences"], "Since 5.0 use `strips` and `strips_all`."),
+    (since(500), &["file_format", "\" not found in ("], "Since 5.0 first set `image_settings.media_type` to `IMAGE`, `MULTI_LAYER_IMAGE` or `VIDEO`."),
 ];
 
 pub fn advice(version: &str, error: &ScriptError) -> Option<&'static str> {
