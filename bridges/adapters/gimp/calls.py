@@ -16,6 +16,7 @@ from .images import Images
 _CLASSES = (
     "Image Item Drawable Layer GroupLayer TextLayer Channel LayerMask Selection Path DrawableFilter"
 )
+_CLASSES_SINCE_3_2 = "VectorLayer LinkLayer Rasterizable"
 _FUNCTIONS = re.compile(
     r"airbrush|clone|convolve|dodgeburn|eraser|heal|paintbrush|pencil|smudge|text_font"
     r"|edit_(named_)?(cut|paste)|floating_sel_|file_save|file_load|context_set_"
@@ -42,7 +43,8 @@ _originals: list[tuple[Any, str, Any]] = []
 
 
 def install(images: Images) -> None:
-    for owner in (getattr(Gimp, name) for name in _CLASSES.split()):
+    newer = [name for name in _CLASSES_SINCE_3_2.split() if hasattr(Gimp, name)]
+    for owner in (getattr(Gimp, name) for name in _CLASSES.split() + newer):
         for name, member in list(vars(owner).items()):
             if hasattr(member, "is_method") and (name in _BUFFERS or not _ONLY_READS.match(name)):
                 wrapper = _wrap(f"{owner.__name__}.{name}", getattr(owner, name), images)

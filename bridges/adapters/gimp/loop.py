@@ -59,5 +59,5 @@ class Loop:
         self._loop.run()
 
     def _watch(self, descriptor: int, condition: Any, callback: Any) -> None:
-        source = GLib.unix_fd_add_full(GLib.PRIORITY_DEFAULT, descriptor, condition, callback)
+        source = GLib.io_add_watch(descriptor, GLib.PRIORITY_DEFAULT, condition, callback)
         self._sources.append(source)

@@ -12,6 +12,8 @@ from .images import Images
 
 #: Enough to recognise a text layer by.
 EXCERPT_CHARACTERS = 120
+#: The last two came with GIMP 3.2.
+_KINDS = {"GroupLayer": "group", "TextLayer": "text", "VectorLayer": "vector", "LinkLayer": "link"}
 
 State = dict[str, Any]
 
@@ -66,7 +68,7 @@ def _layer(layer: Any, parent: int | None) -> State:
     state = {
         "id": layer.get_id(),
         "name": layer.get_name(),
-        "type": "group" if isinstance(layer, Gimp.GroupLayer) else "text" if is_text else "pixels",
+        "type": _KINDS.get(type(layer).__name__, "pixels"),
         "parent": parent,
         "visible": layer.get_visible(),
         "opacity": round(layer.get_opacity(), 2),
