@@ -256,6 +256,12 @@ def test_a_hint_gives_the_version_and_the_real_name(krita, script, expected):
     assert krita.look(capture=False)["app_version"] in hint
 
 
+@only("headless")
+def test_krita_6s_refusal_of_pyqt5_gets_a_hint(krita):
+    refusal = "raise ModuleNotFoundError('This version of Krita is not compatible with PyQt5!')"
+    assert "QImage.Format.Format_ARGB32" in krita.fail(refusal)["hint"]
+
+
 @pytest.mark.parametrize(
     ("script", "expected"),
     [

@@ -18,9 +18,15 @@ const HABITS: &[(&str, &str)] = &[
     ("attribute 'nodeByUniqueID'", "That came in Krita 5.2; use `nodeByName`."),
     ("attribute 'findChildNodes'", "That came in Krita 5.2; walk `childNodes()`."),
     ("named 'PyQt6'", "Krita 5 has PyQt5."),
+    ("compatible with PyQt6", "Krita 5 has PyQt5."),
+    ("compatible with PyQt5", QT_6),
+    ("'QImage' has no attribute 'Format_", QT_6),
+    ("attribute 'byteCount'", QT_6),
     ("named 'PySide", "Krita has PyQt."),
 ];
 
+const QT_6: &str = "Krita 6 has PyQt6. There an enum needs its full name, as in \
+    `QImage.Format.Format_ARGB32`, and `byteCount()` is `sizeInBytes()`.";
 const NEW_LAYER: &str = "Make a layer with `node = doc.createNode(name, \"paintlayer\")`, \
     then `doc.rootNode().addChildNode(node, None)`.";
 const DRAWING: &str = "Draw with QPainter on an ARGB32 QImage, \
