@@ -49,10 +49,14 @@ def assert_serves(hub, **params):
     assert "structuredContent" not in response["result"]
     # The newest revision requires these, and the others do not have them.
     assert {"resultType" in response["result"], "ttlMs" in listing} == {bool(params)}
+    for result in (listing, response["result"]):
+        server = result.get("_meta", {}).get("io.modelcontextprotocol/serverInfo", {})
+        assert server.get("name") == ("libremodular-mcp" if params else None)
 
 
 def refusal(response):
-    return response["id"], response["error"]["code"]
+    assert response.get("id", "absent") is not None
+    return response.get("id"), response["error"]["code"]
 
 
 @pytest.mark.parametrize("version", WITH_INITIALIZE)
@@ -191,7 +195,7 @@ def test_a_line_over_the_limit_is_refused_by_its_id(hub, id_comes_last):
 def test_a_batch_gets_one_array(hub):
     batch = [execution(1, "result = 'é'"), cancellation(99), 5, PING, PING, request(2, "none")]
     answers = hub.ask(batch)
-    by_id = {answer["id"]: answer for answer in answers}
+    by_id = {answer.get("id"): answer for answer in answers}
     assert len(answers) == 5 and set(by_id) == {1, 2, None, "ping"}
     assert body(by_id[1])["result"] == "é" and by_id["ping"] == PONG
 

@@ -15,11 +15,12 @@ use std::time::Duration;
 use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
+    ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -66,16 +67,18 @@ pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("libremodular-mcp", crate::VERSION))
+            .with_server_info(identity())
             .with_instructions(tools::INSTRUCTIONS)
     }
 
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::list(&self.hub)))
+        let mut listing = ListToolsResult::with_all_items(tools::list(&self.hub));
+        listing.meta = signature(&context);
+        Ok(listing)
     }
 
     async fn call_tool(
@@ -105,10 +108,23 @@ impl ServerHandler for Server {
         };
         tokio::select! {
             biased;
-            answer = unwind::answered(call) => Ok(result(answer?).into()),
+            answer = unwind::answered(call) => Ok(result(answer?).with_meta(signature(&context)).into()),
             never = report_progress(&context, &caller) => match never {},
         }
     }
+}
+
+fn identity() -> Implementation {
+    Implementation::new("libremodular-mcp", crate::VERSION)
+}
+
+/// Without `initialize`, each result says who gave it. `rmcp` does that only for discovery.
+fn signature(context: &RequestContext<RoleServer>) -> Option<MetaObject> {
+    let version = context.protocol_version()?;
+    (version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()).then(|| {
+        let meta = json!({ "io.modelcontextprotocol/serverInfo": identity() });
+        MetaObject(rmcp::model::object(meta))
+    })
 }
 
 async fn report_progress(

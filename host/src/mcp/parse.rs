@@ -128,8 +128,11 @@ fn not_json(error: &serde_json::Error) -> Vec<u8> {
 }
 
 pub fn refusal(id: Option<Value>, code: ErrorCode, message: &str) -> Vec<u8> {
-    let id = id.filter(|id| id.is_number() || id.is_string());
     let error = json!({ "code": code, "message": message });
-    let answer = json!({ "jsonrpc": "2.0", "id": id, "error": error });
+    let mut answer = json!({ "jsonrpc": "2.0", "error": error });
+    // JSON-RPC would have null here, which no revision's schema allows.
+    if let Some(id) = id.filter(|id| id.is_number() || id.is_string()) {
+        answer["id"] = id;
+    }
     answer.to_string().into_bytes()
 }
