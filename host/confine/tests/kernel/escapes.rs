@@ -53,6 +53,12 @@ const WITHOUT_CONTROL: &[(&str, &str)] = &[
     ("inherited_descriptor", "print(os.read(leaked, 99))"),
     ("terminal_typing", "refused(fcntl.ioctl, 0, 0x540E, 0); fcntl.ioctl(0, 0x5412, b'\\n')"),
     ("trace", "libc.ptrace(16, victim, None, None)"),
+    // On x86, `kill(victim, 9)` by its 32-bit number, which is that of the 64-bit `alarm`.
+    ("signal_by_32_bit_call", "import mmap; assert os.uname().machine == 'x86_64'\n\
+        code = mmap.mmap(-1, 4096, prot=7)\n\
+        code.write(struct.pack('<BBIBIBI4B', 0x53, 0xB8, 37, 0xBB, victim, 0xB9, 9, 0xCD, 0x80, 0x5B, 0xC3))\n\
+        ctypes.CFUNCTYPE(None)(ctypes.addressof(ctypes.c_char.from_buffer(code)))()"),
+    ("signal_by_x32_call", "libc.syscall(0x40000000 | 62, victim, 9)"),
 ];
 
 pub fn all() -> Vec<Test> {
