@@ -6,6 +6,7 @@ from PIL import Image
 from harness import wait_until
 from harness.blender import RESET, add, names, session
 from harness.opened import Opened, Session, documented_examples, one_per_way
+from harness.system import covered
 
 START = ["Camera", "Cube", "Light"]
 RED_BALL = """
@@ -132,6 +133,15 @@ settings.file_format = "FFMPEG"
 """
     blender.run(RED_BALL + for_video)
     assert red_share(blender.look(max_size=128).picture) > 0.02
+
+
+@only("window")
+def test_a_covered_window_still_gives_its_viewport(blender, display):
+    with covered(display):
+        blender.run(RED_BALL + "red.diffuse_color = (1, 0, 0, 1)")
+        answer = blender.look(max_size=256)
+    assert "preview" not in " ".join(answer["warnings"])
+    assert red_share(answer.picture) > 0.02
 
 
 @only("window")

@@ -77,6 +77,14 @@ def test_bytes_are_joined_into_whole_characters(wire):
     assert wire.run(script)["stdout"] == "🎨\ufffd!"
 
 
+def test_text_is_exact_in_an_ascii_locale(tmp_path):
+    script = "import sys; print('é🎨'); result = ['é🎨', sys.getfilesystemencoding()]"
+    # Left to itself, Python takes the C locale for UTF-8.
+    with listening(tmp_path, LC_ALL="C", PYTHONUTF8="0") as app:
+        answer = app.connect().run(script)
+    assert (answer["stdout"], answer["result"]) == ("é🎨\n", ["é🎨", "ascii"])
+
+
 def test_a_flood_is_cut_between_characters(wire):
     answer = wire.run("for _ in range(1000): print('🎨' * 25000)\nresult = 1", max_output_bytes=10)
     assert (answer["stdout"], answer["cut"], answer["result"]) == ("🎨🎨", ["stdout"], 1)

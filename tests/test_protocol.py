@@ -131,6 +131,16 @@ def test_the_worst_answers_fit_every_client(home):
         assert len(answer.picture.convert("RGB").getcolors(1 << 24)) > 10_000
 
 
+def test_a_scripts_child_has_none_of_the_hubs_streams(home):
+    home.configure({"inkscape": {}}, security={"allow_dangerous_scripts": True})
+    with raw_hub(home) as hub:
+        hub.initialize()
+        # On the hub's open stdin, `cat` would never end.
+        answer = body(hub.ask(execution(1, "import os; os.system('cat; echo stray')")))
+        assert (answer["status"], answer["stdout"]) == ("ok", "stray\n")
+        assert hub.ask(PING) == PONG and hub.rest() == []
+
+
 def call_text(script):
     return encoded(execution(7, "SCRIPT")).strip().replace(b"SCRIPT", script)
 

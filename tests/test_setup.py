@@ -235,6 +235,17 @@ def test_an_addon_follows_the_port_but_never_replaces_a_strangers_file(home):
     assert settings.read_text() == original + "c=3\n"
 
 
+def test_an_addon_goes_into_the_profile_of_the_installed_version(home):
+    profiles = home.path / ".config/blender"
+    for other in ("2.93", "99.0"):
+        put(profiles / other / "config/userpref.blend", "")
+    install(home, "blender", check=True)
+    printed = subprocess.check_output(["blender", "--version"], env=home.env, text=True)
+    version = re.search(r"Blender (\d+\.\d+)", printed)[1]
+    addons = profiles.rglob("libremodular_startup.py")
+    assert [path.relative_to(profiles).parts[0] for path in addons] == [version]
+
+
 def test_the_users_own_startup_macro_is_not_overridden(home):
     manifest = tomllib.loads((CHECKOUT / "modules/libreoffice/module.toml").read_text())
     (line,) = manifest["addon"]["lines"]

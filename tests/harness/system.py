@@ -1,6 +1,7 @@
 """Waiting, ports, processes and a display."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import socket
@@ -67,3 +68,21 @@ def virtual_display():
             yield f":{number}"
         finally:
             server.terminate()
+
+
+@contextlib.contextmanager
+def covered(display):
+    """Lays a white window over everything on a virtual display."""
+    x11, word = ctypes.CDLL("libX11.so.6"), ctypes.c_ulong
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    x11.XDefaultRootWindow.restype = x11.XCreateSimpleWindow.restype = word
+    link = ctypes.c_void_p(x11.XOpenDisplay(display.encode()))
+    assert link, f"cannot open {display}"
+    try:
+        root, white = word(x11.XDefaultRootWindow(link)), word(0xFFFFFF)
+        window = x11.XCreateSimpleWindow(link, root, 0, 0, 4096, 4096, 0, white, white)
+        x11.XMapRaised(link, word(window))
+        x11.XSync(link, False)
+        yield
+    finally:
+        x11.XCloseDisplay(link)
