@@ -68,8 +68,8 @@ class Hub:
     def stderr(self):
         return self._stderr.decode(errors="replace")
 
-    def initialize(self, version=PROTOCOL_VERSION):
-        client = {"name": "libremodular-tests", "version": "1"}
+    def initialize(self, version=PROTOCOL_VERSION, name="libremodular-tests"):
+        client = {"name": name, "version": "1"}
         self.initialize_result = self.request(
             "initialize", {"protocolVersion": version, "capabilities": {}, "clientInfo": client}
         )

@@ -24,6 +24,8 @@ pub struct Caller {
     pub cancel: CancellationToken,
     /// What the call is doing, for progress reports.
     pub stage: Arc<Shared<String>>,
+    /// How much text it takes in one answer, if less than most.
+    pub max_text_bytes: Option<usize>,
 }
 
 pub struct Call {
@@ -61,6 +63,7 @@ impl Call {
         let caller = Caller {
             cancel: self.clock.cancel.clone(),
             stage: self.stage.clone(),
+            ..Caller::default()
         };
         Self::new(
             Entry::default(),

@@ -41,7 +41,7 @@ impl Hub {
             .admit(self.attempt(arguments, &call, &mut extras))
             .await;
         let conclusion = verdict::conclude(&call, returned);
-        self.deliver(&call, conclusion, extras)
+        self.deliver(&call, caller, conclusion, extras)
     }
 
     /// The path of a call: target, size, guard, turn, module. The `started` line is written where
@@ -198,7 +198,13 @@ impl Hub {
     }
 
     /// Writes the call's last audit line and shapes its answer.
-    fn deliver(&self, call: &Call, mut conclusion: Conclusion, mut extras: Extras) -> Answer {
+    fn deliver(
+        &self,
+        call: &Call,
+        caller: &Caller,
+        mut conclusion: Conclusion,
+        mut extras: Extras,
+    ) -> Answer {
         let name = call.record().entry.target_app.clone();
         let target = self.target(&name).ok();
         let is_wanted = !call.clock.is_cancelled();
@@ -231,7 +237,7 @@ impl Hub {
         }
         let was_started = conclusion.was_started;
         let work_dir = target.map(|target| target.authority.work_dir.as_path());
-        let answer = fit::script_answer(&name, conclusion, extras, work_dir, self.token().as_ref());
+        let answer = fit::script_answer(&name, conclusion, extras, work_dir, &self.frame(caller));
         if let Some(target) = target.filter(|_| was_started && !is_wanted) {
             *target.last_script.lock() = Some(remembered(&answer.body));
         }

@@ -24,13 +24,27 @@ const SPILLS_KEPT: usize = 20;
 pub const STATE_TOO_LARGE: &str =
     "the state is too large for one answer; ask again with a smaller `limit`";
 
+/// What an answer must fit into, and what it must not hold.
+pub(super) struct Frame {
+    pub token: Option<Token>,
+    pub max_text_bytes: usize,
+}
+
+impl Frame {
+    fn room_beside(&self, picture: Option<&Inline>) -> usize {
+        let left = MAX_ANSWER_BYTES - picture.map_or(0, |picture| picture.base64.len());
+        left.min(self.max_text_bytes)
+    }
+}
+
 pub(super) fn script_answer(
     app: &str,
     conclusion: Conclusion,
     mut extras: Extras,
     work_dir: Option<&Path>,
-    token: Option<&Token>,
+    frame: &Frame,
 ) -> Answer {
+    let token = frame.token.as_ref();
     let Conclusion {
         status,
         reason,
@@ -101,9 +115,9 @@ pub(super) fn script_answer(
         .collect();
 
     redact(&mut body, token);
-    let mut was_cut = shorten_notes(&mut body);
     let picture = extras.capture.map(|capture| capture.inline);
-    let room = room_beside(picture.as_ref());
+    let room = frame.room_beside(picture.as_ref());
+    let mut was_cut = shorten_notes(&mut body, room);
     if cost(&body) > room {
         shorten_output(&mut body, room, work_dir);
         was_cut = true;
@@ -116,20 +130,17 @@ pub(super) fn script_answer(
     }
 }
 
-pub(super) fn state_answer(
-    mut body: Value,
-    picture: Option<Inline>,
-    token: Option<&Token>,
-) -> Answer {
-    redact(&mut body, token);
-    shorten_notes(&mut body);
+pub(super) fn state_answer(mut body: Value, picture: Option<Inline>, frame: &Frame) -> Answer {
+    let room = frame.room_beside(picture.as_ref());
+    redact(&mut body, frame.token.as_ref());
+    shorten_notes(&mut body, room);
     if let Some(last) = body
         .get_mut("last_script")
-        .filter(|last| cost(last) > 2 * MAX_TRACEBACK_BYTES)
+        .filter(|last| cost(last) > (2 * MAX_TRACEBACK_BYTES).min(room / 2))
     {
         *last = json!({ "status": last["status"].as_str().map(|status| within(status, 40)), "truncated": true });
     }
-    if cost(&body) > room_beside(picture.as_ref()) {
+    if cost(&body) > room {
         body["state"] = Value::Null;
         body["warnings"] = json!([STATE_TOO_LARGE]);
     }
@@ -139,10 +150,6 @@ pub(super) fn state_answer(
         picture,
         is_error,
     }
-}
-
-fn room_beside(picture: Option<&Inline>) -> usize {
-    MAX_ANSWER_BYTES - picture.map_or(0, |picture| picture.base64.len())
 }
 
 fn rollback_word(rollback: Rollback) -> &'static str {
@@ -173,9 +180,10 @@ fn redact(value: &mut Value, token: Option<&Token>) {
 }
 
 /// Bounds every text but the script's output. Says whether any was cut.
-fn shorten_notes(body: &mut Value) -> bool {
+fn shorten_notes(body: &mut Value, room: usize) -> bool {
     let mut was_cut = false;
-    let mut shorten = |value: &mut Value, budget| {
+    let mut shorten = |value: &mut Value, budget: usize| {
+        let budget = budget.min(room / 6);
         // The length first: reading all of a module's megabytes would hold up other calls.
         let is_over = |text: &&str| text.len() > budget || text_cost(text) > budget;
         if let Some(text) = value.as_str().filter(is_over) {

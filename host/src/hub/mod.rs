@@ -171,6 +171,13 @@ impl Hub {
         )))
     }
 
+    fn frame(&self, caller: &Caller) -> fit::Frame {
+        fit::Frame {
+            token: self.token(),
+            max_text_bytes: caller.max_text_bytes.unwrap_or(usize::MAX),
+        }
+    }
+
     /// Read afresh, so that a rotated token is kept out of answers too.
     fn token(&self) -> Option<Token> {
         Token::load(&self.paths.token()).ok()

@@ -68,7 +68,7 @@ impl Hub {
         if let Some(last_script) = call.record().last_script.take().or(own) {
             body["last_script"] = last_script;
         }
-        fit::state_answer(body, picture, self.token().as_ref())
+        fit::state_answer(body, picture, &self.frame(caller))
     }
 
     async fn look(

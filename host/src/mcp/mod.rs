@@ -36,6 +36,8 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 const LEAVE_STEP: Duration = Duration::from_millis(800);
 /// Leaving before a checkpoint is written loses work. A client that cannot wait kills the hub.
 const LEAVE_PATIENCE: Duration = Duration::from_secs(30);
+/// Claude Code takes 25,000 tokens in a result, and numbers in JSON come to two bytes a token.
+const CLAUDE_CODE_TEXT_BYTES: usize = 48_000;
 
 struct Server {
     hub: Arc<Hub>,
@@ -88,6 +90,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let caller = Caller {
             cancel: context.ct.clone(),
+            max_text_bytes: max_text_bytes(&context),
             ..Caller::default()
         };
         let arguments = request.arguments.unwrap_or_default();
@@ -116,6 +119,10 @@ impl ServerHandler for Server {
 
 fn identity() -> Implementation {
     Implementation::new("libremodular-mcp", crate::VERSION)
+}
+
+fn max_text_bytes(context: &RequestContext<RoleServer>) -> Option<usize> {
+    (context.client_info()?.name == "claude-code").then_some(CLAUDE_CODE_TEXT_BYTES)
 }
 
 /// Without `initialize`, each result says who gave it. `rmcp` does that only for discovery.
