@@ -173,10 +173,11 @@ def test_another_hub_is_busy_while_a_script_runs(blender):
     assert names(blender) == START
 
 
-def test_a_slow_start_is_not_on_the_scripts_clock(home):
+def test_a_slow_start_is_on_no_scripts_clock(home):
     configure(home, program=stand_in(home, f'sleep 8; exec {shutil.which("blender")} "$@"'))
     with home.serve() as hub:
-        assert Session(home, hub, "blender").run("result = 1", timeout_s=5) == 1
+        calls = [hub.start_execute("blender", f"result = {n}", timeout_s=5) for n in range(3)]
+        assert [hub.answer(call)["result"] for call in calls] == [0, 1, 2]
 
 
 def test_a_missing_program_says_what_to_install(home):

@@ -1,6 +1,8 @@
-//! A mutex for short, synchronous use.
+//! What tasks share, and how they leave the thread that serves calls.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::watch;
 
 /// A panic fails one call only, so this mutex does not pass it on to later ones.
 #[derive(Default)]
@@ -13,6 +15,32 @@ impl<T> Shared<T> {
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A state that other tasks can wait on.
+#[derive(Default)]
+pub struct Flag(watch::Sender<bool>);
+
+/// Lowers its flag when dropped.
+pub struct Raised<'a>(&'a Flag);
+
+impl Flag {
+    pub fn raise(&self) -> Raised<'_> {
+        self.0.send_replace(true);
+        Raised(self)
+    }
+
+    /// Resolves when the flag is in that position.
+    pub async fn until(&self, is_up: bool) {
+        // The sender lives as long as `self`.
+        let _ = self.0.subscribe().wait_for(|now| *now == is_up).await;
+    }
+}
+
+impl Drop for Raised<'_> {
+    fn drop(&mut self) {
+        self.0.0.send_replace(false);
     }
 }
 

@@ -86,6 +86,23 @@ impl Target {
         }
     }
 
+    /// Waits behind this hub's other calls. Their application's start is on nobody's clock.
+    async fn queue_up(&self, call: &Call) -> MutexGuard<'_, ()> {
+        let excuse_starts = async {
+            while let Some(launcher) = self.launcher() {
+                launcher.site.starting.until(true).await;
+                let _pause = call.clock.pause();
+                launcher.site.starting.until(false).await;
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            place = self.queue.lock() => place,
+            never = excuse_starts => never,
+        }
+    }
+
     /// What the next delivered answer must say.
     pub fn take_notices(&self) -> Vec<String> {
         self.launcher()
@@ -110,7 +127,7 @@ impl Hub {
     ) -> Result<Turn<'a>, Failure> {
         call.report("waiting for its turn");
         let wait = async {
-            let _queue = target.queue.lock().await;
+            let _queue = target.queue_up(call).await;
             private::create_folder(&target.authority.work_dir)?;
             // A bridge on a port queues the hubs itself.
             if target.launcher().is_none() {

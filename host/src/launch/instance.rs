@@ -161,6 +161,7 @@ impl Slot {
             }
         }
         let _pause = call.clock.pause();
+        let _starting = self.site.starting.raise();
         let instance = call
             .clock
             .within(self.start(call, Instant::now() + patience))

@@ -13,7 +13,7 @@ use crate::config::{App, Config, Limits, Roots};
 use crate::contract::Failure;
 use crate::package::manifest::{Environment, Program, Recipe};
 use crate::package::{BridgeSettings, Manifest, fill};
-use crate::sync::{Shared, blocking};
+use crate::sync::{Flag, Shared, blocking};
 use crate::user::{Folder, Paths, private};
 
 /// Lowers the Landlock ABI that is used, to show what an older kernel does. 0 means none.
@@ -31,6 +31,8 @@ pub struct Site {
     pub work_dir: PathBuf,
     /// Things that the next delivered answer must say, such as that work was lost.
     pub notices: Shared<Vec<String>>,
+    /// Up while a bridge's program starts.
+    pub starting: Flag,
     /// Programs that were found, by their name in the manifest.
     pub(super) found: Shared<BTreeMap<String, PathBuf>>,
     unpacked: OnceCell<Unpacked>,
@@ -56,6 +58,7 @@ impl Site {
             limits: config.hub.clone(),
             confine: config.security.confine,
             notices: Shared::default(),
+            starting: Flag::default(),
             found: Shared::default(),
             unpacked: OnceCell::new(),
         }
