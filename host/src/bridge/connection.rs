@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use futures::{SinkExt, StreamExt};
+use futures::{FutureExt, SinkExt, StreamExt};
 use libremodular_guard::Approved;
 use serde_json::{Map, Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -17,6 +17,8 @@ use crate::contract::{Failure, Reply};
 
 /// How long an interrupted script has to stop and be rolled back.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
+/// An older greeting says too little about whether the bridge is still there.
+const HAIL_LIFE: Duration = Duration::from_millis(10);
 
 pub trait Link: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Link for T {}
@@ -24,6 +26,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Link for T {}
 pub struct Connection {
     pub(super) frames: Framed<Box<dyn Link>, Codec>,
     last_id: u64,
+    /// When the latest request was sent, if it is a greeting that nobody waits for yet.
+    hailed_at: Option<Instant>,
 }
 
 /// Why a connection cannot be used again.
@@ -58,6 +62,7 @@ impl Connection {
         Self {
             frames: Framed::new(Box::new(link), codec),
             last_id: 0,
+            hailed_at: None,
         }
     }
 
@@ -70,8 +75,21 @@ impl Connection {
         }
     }
 
+    /// Sends the next `greet` ahead, so that the bridge answers while the hub prepares the call.
+    pub fn hail(&mut self) {
+        // One at most: unread answers must not pile up behind calls that are refused.
+        if self.hailed_at.is_none() {
+            // A failure shows again when the answer is read.
+            let _ = self.request(json!({ "type": "greet" }), &[]).now_or_never();
+            self.hailed_at = Some(Instant::now());
+        }
+    }
+
     pub async fn greet(&mut self) -> Result<Greeting, Break> {
-        self.request(json!({ "type": "greet" }), &[]).await?;
+        match self.hailed_at.take() {
+            Some(sent) if sent.elapsed() < HAIL_LIFE => self.frames.flush().await?,
+            _ => self.request(json!({ "type": "greet" }), &[]).await?,
+        }
         match self.answer().await?.message {
             Message::Greeting(greeting) => Ok(greeting),
             _ => Err(out_of_turn()),
@@ -164,6 +182,7 @@ impl Connection {
     }
 
     pub(super) async fn request(&mut self, mut header: Value, payload: &[u8]) -> Result<(), Break> {
+        self.hailed_at = None;
         self.last_id += 1;
         header["id"] = self.last_id.into();
         self.send(&header, payload).await

@@ -92,6 +92,10 @@ impl Port {
         }
     }
 
+    pub fn hail(&self) {
+        self.idle.lock().iter_mut().for_each(Connection::hail);
+    }
+
     pub async fn greet(&self, call: &Call) -> Result<Versions, Failure> {
         let (connection, versions) = self.open_for(call).await?;
         *self.idle.lock() = Some(connection);

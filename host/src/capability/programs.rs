@@ -52,6 +52,13 @@ impl Capabilities {
         ))
     }
 
+    /// A guest in a garbage-collected language may never drop its handles.
+    pub fn give_back_all(&mut self) {
+        for held in std::mem::take(&mut self.processes) {
+            self.give_back(held);
+        }
+    }
+
     /// A process that was not kept ends here.
     fn give_back(&self, held: Held) {
         if let (
@@ -67,12 +74,9 @@ impl Capabilities {
     }
 }
 
-/// A guest in a garbage-collected language may never drop its handles.
 impl Drop for Capabilities {
     fn drop(&mut self) {
-        for held in std::mem::take(&mut self.processes) {
-            self.give_back(held);
-        }
+        self.give_back_all();
     }
 }
 

@@ -58,6 +58,7 @@ impl Hub {
         let name = call.record().entry.target_app.clone();
         let target = self.target(&name)?;
         self.check_size(&request.script)?;
+        target.hail();
         let approved = self.guard(target, request.script, call, extras).await?;
 
         let _turn = self.turn(target, call).await?;
@@ -87,6 +88,7 @@ impl Hub {
                 )
                 .await;
         }
+        guest.retire();
         outcome
     }
 

@@ -83,6 +83,7 @@ impl Hub {
             return Ok(self.overview(call, warnings).await);
         }
         let target = self.target(name)?;
+        target.hail();
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
         call.report("reading the state");
@@ -104,6 +105,7 @@ impl Hub {
                 .capture(&mut guest, target, call, request.max_size, warnings)
                 .await;
         }
+        guest.retire();
         warnings.dedup();
         Ok(View {
             versions: snapshot.versions,

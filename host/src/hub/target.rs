@@ -86,6 +86,14 @@ impl Target {
         }
     }
 
+    /// Greets a bridge that is already connected, and does not wait for its answer.
+    pub fn hail(&self) {
+        match &self.authority.reach {
+            Reach::Launcher(launcher) => launcher.hail(),
+            Reach::Port(port) => port.hail(),
+        }
+    }
+
     /// Waits behind this hub's other calls. Their application's start is on nobody's clock.
     async fn queue_up(&self, call: &Call) -> MutexGuard<'_, ()> {
         let excuse_starts = async {

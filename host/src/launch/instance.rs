@@ -57,6 +57,12 @@ impl Slot {
         })
     }
 
+    pub(super) fn hail(&self) {
+        if let Ok(Some(instance)) = self.instance.try_lock().as_deref_mut() {
+            instance.connection.hail();
+        }
+    }
+
     /// Makes sure that it runs and answers.
     pub async fn greet(self: &Arc<Self>, call: &Call) -> Result<Versions, Failure> {
         let (seat, instance) = self.take(call, true).await?;

@@ -56,6 +56,10 @@ impl Launcher {
         self.bridges.get(recipe)
     }
 
+    pub fn hail(&self) {
+        self.bridges.values().for_each(|slot| slot.hail());
+    }
+
     /// The process that an earlier call kept, if it still runs.
     pub fn reclaim(&self, recipe: &str) -> Option<Process> {
         let (mut process, _timer) = self.kept.lock().remove(recipe)?;

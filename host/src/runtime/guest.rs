@@ -41,6 +41,15 @@ impl Runtime {
 }
 
 impl Guest {
+    /// Ends the instance. Unmapping its memory waits until the answer has left.
+    pub fn retire(mut self) {
+        self.store.data_mut().capabilities.give_back_all();
+        tokio::spawn(async move {
+            tokio::task::yield_now().await;
+            drop(self);
+        });
+    }
+
     pub async fn probe(&mut self) -> Result<Versions, Failure> {
         supervised(&self.call, async {
             let grants = self.store.data_mut().capabilities.grants()?;
