@@ -119,6 +119,15 @@ def test_a_queued_call_whose_caller_gave_up_never_runs(blender):
     assert names(blender) == ["Camera", "Cube", "First", "Light"]
 
 
+def test_a_stream_of_calls_leaves_the_window_its_turns(blender):
+    type_in(blender, "bpy.app.driver_namespace['turned'] = False")
+    wish = "lambda: bpy.app.driver_namespace.update(turned=True)"
+    look = "result = bpy.app.driver_namespace['turned']"
+    scripts = [f"bpy.app.timers.register({wish})", *[f"import time; time.sleep(0.01); {look}"] * 50]
+    calls = [blender.hub.start_execute("blender", script) for script in scripts]
+    assert [blender.hub.answer(call)["result"] for call in calls][-1] is True
+
+
 def test_two_hubs_are_served_in_turn(blender):
     count = "scene = bpy.context.scene\nresult = scene['n'] = scene.get('n', 0) + 1"
     with blender.home.serve() as other:

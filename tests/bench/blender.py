@@ -28,6 +28,8 @@ RIVAL_PORT = 9876
 BURST = 10
 #: Longer than either side's polling interval, so that a call finds it at any point of it.
 LONGEST_PAUSE_S = 0.1
+#: Lets a window with no graphics card finish drawing a change, as it does while a model thinks.
+REDRAW_S = 1.0
 
 
 def open_rival(stage):
@@ -66,9 +68,14 @@ def open_bare_loop(stage):
 def against_other_bridges(stage):
     rows = []
     count, add = ("count the objects", _plain), ("add a cube", _adding)
-    paused = ("count, after a pause", _after_a_pause, 5)
+    windowed = [
+        (*count, 10),
+        ("count, after a pause", lambda call: _plain(_after_a_pause(call)), 5),
+        (*add, 5),
+        ("add a cube, after a pause", lambda call: _adding(_after_a_pause(call, REDRAW_S)), 2),
+    ]
     for place, baseline, judge, cases in [
-        ("With a window", "`mcp-for-blender`", faster(5), [(*count, 10), paused, (*add, 1)]),
+        ("With a window", "`mcp-for-blender`", faster(5), windowed),
         ("In the background", "a bare socket loop", times_as_long(5), [(*count, 100), (*add, 30)]),
     ]:
         has_window = place == "With a window"
@@ -98,12 +105,12 @@ def _adding(call):
     return add
 
 
-def _after_a_pause(call):
+def _after_a_pause(call, at_least=0.0):
     pauses = random.Random(1)
 
-    def later():
-        time.sleep(pauses.uniform(0, LONGEST_PAUSE_S))
-        return call(work.READ_SCENE)
+    def later(script):
+        time.sleep(at_least + pauses.uniform(0, LONGEST_PAUSE_S))
+        return call(script)
 
     return later
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import select
+import time
 from collections.abc import Mapping
 from typing import Any, Callable
 
@@ -16,6 +18,10 @@ from .window import WindowContext
 
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
 POLL_SECONDS = 0.004
+#: A request that comes this soon after an answer is served before the window is redrawn.
+FOLLOW_UP_MILLISECONDS = 5
+#: The window gets its turn after this long, however many requests follow.
+BURST_SECONDS = 0.1
 GETTERS = ("hide_get", "select_get", "to_tuple", "visible_get")
 
 
@@ -61,10 +67,8 @@ class Blender(Adapter):
 
     def attach(self, queue: Queue) -> None:
         def poll() -> float | None:
-            try:
-                queue.run_pending()
-            finally:
-                self._window.release()
+            if self._serve(queue):
+                self._serve_follow_ups(queue)
             return None if queue.stopped else POLL_SECONDS
 
         for handlers, handler in self._handlers():
@@ -76,6 +80,21 @@ class Blender(Adapter):
         for handlers, handler in self._handlers():
             if handler in handlers:
                 handlers.remove(handler)
+
+    def _serve(self, queue: Queue) -> bool:
+        """Whether more may follow at once. After a load or an undo the window must catch up."""
+        moves = self._history.moves
+        try:
+            return queue.run_pending() and self._history.moves == moves
+        finally:
+            self._window.release()
+
+    def _serve_follow_ups(self, queue: Queue) -> None:
+        end = time.monotonic() + BURST_SECONDS
+        bell = select.poll()
+        bell.register(queue, select.POLLIN)
+        while time.monotonic() < end and bell.poll(FOLLOW_UP_MILLISECONDS) and self._serve(queue):
+            pass
 
     def _handlers(self) -> list[tuple[list[Any], Any]]:
         pairs = self._history.handlers + self._window.handlers
