@@ -13,6 +13,9 @@ pub mod call;
 #[path = "../../host/src/format.rs"]
 mod format;
 
+#[path = "../../host/src/json.rs"]
+mod json;
+
 #[path = "../../host/src/package"]
 pub mod package {
     mod arguments;

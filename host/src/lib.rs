@@ -13,6 +13,7 @@ mod desktop;
 mod format;
 mod heap;
 mod hub;
+mod json;
 mod launch;
 mod mcp;
 mod package;

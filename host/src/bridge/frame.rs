@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio_util::codec::{Decoder, Encoder};
 
 use super::message::Message;
+use crate::json::count_values_and_keys;
 
 const LENGTHS: usize = 8;
 
@@ -70,7 +71,7 @@ impl Decoder for Codec {
         }
         buffer.advance(LENGTHS);
         let json = buffer.split_to(header);
-        if header > self.values && count_values(&json) > self.values {
+        if header > self.values && count_values_and_keys(&json) > self.values {
             return Err(invalid("a frame with too many values"));
         }
         let Header { id, message } = serde_json::from_slice(&json)
@@ -104,20 +105,6 @@ impl Encoder<(&Value, &[u8])> for Codec {
         buffer.put_slice(payload);
         Ok(())
     }
-}
-
-/// About how many values and keys `json` holds, without building them.
-fn count_values(json: &[u8]) -> usize {
-    let (mut count, mut in_string, mut bytes) = (0, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_string = !in_string,
-            b'[' | b'{' | b',' | b':' if !in_string => count += 1,
-            _ => {}
-        }
-    }
-    count
 }
 
 fn invalid(what: &str) -> io::Error {

@@ -6,6 +6,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::json::count_values;
+
 /// A parsed value takes a hundred times the two bytes that spell it. A call has about ten.
 const MAX_VALUES: usize = 10_000;
 /// A batch's answers, of up to 1 MB each, are held until the last is there.
@@ -102,20 +104,6 @@ fn message(text: &[u8]) -> Option<Incoming> {
         Some(id) if !id.starts_with(['[', '{']) => invalid(serde_json::from_str(id).ok(), &problem),
         _ => invalid(None, &problem),
     }
-}
-
-/// Each value but the outermost follows a bracket or a comma.
-fn count_values(json: &[u8]) -> usize {
-    let (mut count, mut is_quoted, mut bytes) = (0, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => drop(bytes.next()),
-            b'"' => is_quoted = !is_quoted,
-            b'[' | b'{' | b',' if !is_quoted => count += 1,
-            _ => {}
-        }
-    }
-    count
 }
 
 fn even_null<'a, D: Deserializer<'a>>(input: D) -> Result<Option<&'a RawValue>, D::Error> {
