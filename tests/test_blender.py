@@ -5,7 +5,8 @@ from PIL import Image
 
 from harness import wait_until
 from harness.blender import RESET, add, names, session
-from harness.opened import Opened, Session, documented_examples, one_per_way
+from harness.examples import examples
+from harness.opened import Opened, Session, one_per_way
 from harness.system import covered
 
 START = ["Camera", "Cube", "Light"]
@@ -290,7 +291,7 @@ def test_the_guard_knows_blenders_own_functions(blender, script, rule):
 
 
 def test_the_documented_examples(blender):
-    assert [blender.run(each) for each in documented_examples("blender")] == [
+    assert [blender.run(each) for each in examples("blender")] == [
         8,
         [1, 48],
         "ring.png",

@@ -4,8 +4,9 @@ import pytest
 from PIL import Image
 
 from harness import wait_until
+from harness.examples import examples
 from harness.krita import RESET, layer_names, paint, session
-from harness.opened import Opened, Session, documented_examples, one_per_way
+from harness.opened import Opened, Session, one_per_way
 from harness.system import kill_and_wait
 
 RED = paint("Red", (255, 0, 0, 255), (0, 0, 100, 50))
@@ -285,7 +286,7 @@ def test_the_guard_knows_kritas_own_functions(krita):
 
 
 def test_the_documented_examples(krita):
-    results = [krita.run(each) for each in documented_examples("krita")]
+    results = [krita.run(each) for each in examples("krita")]
     assert results == ["Sunset", ["Background", "Sky", "Glow"], True]
     with Image.open(krita.work_dir / "sunset.png") as sunset:
         red, green, blue = sunset.convert("RGB").getpixel((320, 300))

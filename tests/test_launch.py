@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, free_port, is_running, wait_until
+from harness import PATIENCE_S, free_port, is_running, listens, wait_until
 from harness.newcomer import as_user, newcomer, put
 
 TARGETS = {"libreoffice": "libreoffice-writer"}
@@ -44,18 +44,13 @@ def answers(hub, name):
     return hub.state(TARGETS.get(name, name), capture=False)["state"] is not None
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @pytest.mark.parametrize(
     "name", [case("blender"), case("libreoffice"), case("krita", marks=[slow]), case("gimp")]
 )
 def test_after_setup_the_usual_start_connects(user, display, name):
     set_up(user, name)
     user.open(PROGRAMS.get(name, name), display)
-    wait_until(lambda: is_listening(user.port), f"{name}'s add-on", 2 * PATIENCE_S)
+    wait_until(lambda: listens(user.port), f"{name}'s add-on", 2 * PATIENCE_S)
     with user.client() as hub:
         wait_until(lambda: answers(hub, name), f"{name} to finish starting")
     assert (
@@ -92,7 +87,7 @@ def test_a_call_after_a_launch_works(user, display, name, way):
         answer = execute()
         assert answer["result"] == 42, answer
         user.shell(f"libremodular-launch {name} --stop", check=True)
-        assert not is_listening(user.port)
+        assert not listens(user.port)
     if way != "background":
         assert is_running(int(re.search(r"process (\d+)", done.stdout)[1]))
 
@@ -136,7 +131,7 @@ def test_an_application_that_is_already_running_is_left_alone(user, display):
     assert done.returncode == 1 and "already running" in done.stderr
     done = user.shell("libremodular-mcp setup --yes --app libreoffice")
     assert done.returncode == 1 and "LibreOffice is running" in done.stderr
-    assert user.processes("soffice.bin") and not is_listening(user.port)
+    assert user.processes("soffice.bin") and not listens(user.port)
 
 
 def test_a_failed_start_gives_the_last_words(user):

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import descendants, free_port, is_running, libreoffice, wait_until
+from harness import descendants, free_port, is_running, libreoffice, listens, wait_until
 from harness.libreoffice import FAMILIES, MANIFEST, new_document
 
 SAVE_AS_WORD = """
@@ -65,7 +65,7 @@ def test_a_bridge_run_by_hand_outlives_the_office_on_the_users_port(home):
             wait_until(lambda: calc.execute("")["status"] != "busy", "the office")
             calc.run(new_document("calc"))
             os.killpg(first.pid, signal.SIGKILL)
-            wait_until(lambda: not libreoffice.listens(uno_port), "the office to die")
+            wait_until(lambda: not listens(uno_port), "the office to die")
             answer = calc.execute("result = 1")
             assert answer["status"] == "unavailable" and "libremodular-launch" in answer["reason"]
             with libreoffice.office(home, accept, port=uno_port):
@@ -97,7 +97,7 @@ def test_the_addon_starts_with_a_new_profile_and_again_after_the_office_rewrote_
             target.run(
                 "ctx.getByName('/singletons/com.sun.star.configuration.theDefaultProvider').flush()"
             )
-        wait_until(lambda: not libreoffice.listens(port), "the office to die")
+        wait_until(lambda: not listens(port), "the office to die")
         lines = settings.read_text().splitlines()
         assert len(lines) > 10 and MANIFEST["addon"]["lines"][0]["line"] in lines
 

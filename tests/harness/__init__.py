@@ -3,7 +3,15 @@
 from .answer import Answer
 from .home import BINARIES, CHECKOUT, Home
 from .hub import Hub, RpcError
-from .system import PATIENCE_S, descendants, free_port, is_running, virtual_display, wait_until
+from .system import (
+    PATIENCE_S,
+    descendants,
+    free_port,
+    is_running,
+    listens,
+    virtual_display,
+    wait_until,
+)
 
 __all__ = [
     "BINARIES",
@@ -16,6 +24,7 @@ __all__ = [
     "descendants",
     "free_port",
     "is_running",
+    "listens",
     "virtual_display",
     "wait_until",
 ]

@@ -3,22 +3,16 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import tomllib
 from pathlib import Path
 
 from .home import CHECKOUT, Home
 from .opened import PATIENT_HUB, Session
-from .system import free_port, wait_until
+from .system import free_port, listens, wait_until
 
 FAMILIES = ("writer", "calc", "impress")
 MANIFEST = tomllib.loads((CHECKOUT / "modules/libreoffice/module.toml").read_text())
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextlib.contextmanager

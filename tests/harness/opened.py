@@ -5,13 +5,12 @@ import functools
 import os
 import re
 import signal
-import socket
 import subprocess
 import tomllib
 from pathlib import Path
 
 from .home import CHECKOUT, Home
-from .system import PATIENCE_S, free_port, wait_until
+from .system import PATIENCE_S, free_port, listens, wait_until
 
 WAYS = ("window", "background", "headless")
 # No test may run into the default deadline because the machine is loaded.
@@ -65,8 +64,7 @@ class Opened:
 
     def is_listening(self):
         assert self.process.poll() is None, self.log.read_text(errors="replace")[-4000:]
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return listens(self.port)
 
     def kill(self):
         if self.process:
@@ -174,10 +172,3 @@ def one_per_way(start, tmp_path_factory, display):
         yield functools.cache(
             lambda way: stack.enter_context(start(tmp_path_factory.mktemp(way), way, display))
         )
-
-
-def documented_examples(name):
-    """The Python blocks under "Examples" on the application's page."""
-    page = (CHECKOUT / "docs/applications" / f"{name}.md").read_text()
-    section = page.split("\n## Examples\n")[1].split("\n## ")[0]
-    return [block.split("```")[0] for block in section.split("```python\n")[1:]]

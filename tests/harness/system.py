@@ -28,6 +28,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def _parent_if_running(pid):
     try:
         status = Path(f"/proc/{pid}/stat").read_bytes()
