@@ -67,6 +67,9 @@ def programs(session):
     ],
 )
 def test_a_kill_while_the_document_is_written(disk, inkscape, document, calls, nth, name):
+    # A child that is forked while strace attaches would not be traced.
+    _, worker, *_ = programs(inkscape)
+    wait_until(lambda: descendants(worker), "the worker to fork the next script's child")
     with killed_at(programs(inkscape), calls, nth, disk.inside(inkscape.work_dir / name)):
         assert inkscape.execute(REPLACE)["status"] in ("error", "unavailable")
     assert document.read_text() == OLD
@@ -105,7 +108,12 @@ def wait_until_saved(blender, name):
 
 @pytest.mark.parametrize(
     ("calls", "nth", "name"),
-    [("write", 2, PARTIAL_SCENE + "@"), ("write", 1, PARTIAL_SCENE), (RENAMES, 1, PARTIAL_SCENE)],
+    [
+        ("write", 2, PARTIAL_SCENE + "@"),
+        ("write", 1, PARTIAL_SCENE),
+        ("fsync", 1, PARTIAL_SCENE),
+        (RENAMES, 1, PARTIAL_SCENE),
+    ],
 )
 def test_a_kill_while_a_checkpoint_is_written(disk, blender, calls, nth, name):
     blender.state()

@@ -30,7 +30,7 @@ def save_documents(
     import zipfile  # Slow to load, and only launched bridges come here.
 
     index = {}
-    with atomic_path(checkpoint_path(request, FILE)) as partial:
+    with atomic_path(checkpoint_path(request, FILE), sync=True) as partial:
         with zipfile.ZipFile(partial, "x") as archive, tempfile.TemporaryDirectory() as folder:
             for number, document in enumerate(documents):
                 name = f"{number}{suffix}"

@@ -9,18 +9,21 @@ from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def atomic_path(path: str) -> Iterator[str]:
+def atomic_path(path: str, *, sync: bool = False) -> Iterator[str]:
     """Give a path to save to; it becomes `path` when the block ends without an exception.
 
     It has the same extension, by which applications choose a format, and the same folder,
     because the oldest Landlock forbids a rename between folders. Its name is fixed, so that
-    kills leave one stray file at most.
+    kills leave one stray file at most. With `sync`, a loss of power leaves no half either.
     """
     folder, name = os.path.split(path)
     partial = os.path.join(folder, ".partial-" + name.lstrip("."))
     discard(partial)
     try:
         yield partial
+        if sync:
+            with open(partial, "rb") as file:
+                os.fsync(file)
         os.replace(partial, path)
     except BaseException:
         discard(partial)

@@ -32,7 +32,7 @@ _NAME_OFFSET, _NAME_BYTES = 80, 1024
 
 
 def save(request: Request) -> None:
-    with atomic_path(checkpoint_path(request, FILE)) as partial:
+    with atomic_path(checkpoint_path(request, FILE), sync=True) as partial:
         with _keeping_loose_work():
             bpy.ops.wm.save_as_mainfile(
                 filepath=partial, copy=True, compress=False, relative_remap=False
