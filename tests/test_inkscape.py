@@ -88,7 +88,7 @@ def test_objects_are_described_and_paged(drawing):
     assert ([each["id"] for each in last["state"]["objects"]], last["warnings"]) == (["p9999"], [])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1", "macintosh"])
 def test_a_document_in_another_encoding_is_read_alike(drawing, encoding):
     head = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>\r\n'
     drawing.file.write_bytes((head + svg("<text>é</text>")).encode(encoding))
@@ -140,6 +140,13 @@ def test_an_export_that_could_not_be_written_is_refused(drawing, tmp_path):
     export = f"inkscape(LMM_DOCUMENT, export_filename={str(tmp_path / 'a.png')!r})"
     answer = drawing.hub.execute("inkscape", f"from inkex.command import inkscape\n{export}")
     assert "G-4" in answer["reason"] and "allow DIR --write" in answer["reason"]
+
+
+def test_an_export_into_a_missing_folder_is_an_error(drawing):
+    export = "inkscape(LMM_DOCUMENT, export_filename=LMM_WORK_DIR + '/out/a.png')"
+    answer = drawing.hub.execute("inkscape", f"from inkex.command import inkscape\n{export}")
+    assert answer["error"]["type"] == "FileNotFoundError"
+    assert "out/a.png" in answer["error"]["message"]
 
 
 def test_a_linked_image_is_read_anew(drawing):

@@ -35,5 +35,8 @@ def unreadable_images(document: bytes, folder: str) -> list[str]:
                 "The user can open its folder with: libremodular-mcp allow DIR"
             )
         except (OSError, ValueError):
-            warnings.append(f"the image {link!r} will not be drawn: there is no such local file")
+            warnings.append(
+                f"the image {link!r} will not be drawn: there is no such local file. "
+                "A relative link starts at LMM_WORK_DIR, not at the file that was loaded"
+            )
     return warnings[:MAX_WARNINGS]
