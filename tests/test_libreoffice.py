@@ -117,6 +117,16 @@ def test_a_traceback_has_the_scripts_lines_and_output_is_kept(office, family):
     assert "lmm_" not in answer["error"]["traceback"]
 
 
+def test_a_formula_that_ends_in_an_error_is_pointed_out_once(calc):
+    answer = calc.execute("doc.Sheets[0]['B9'].Formula = '=1/A1'")
+    assert answer["warnings"] == ["formulas end in errors: Sheet1.B9 =1/A1 gives #DIV/0!"]
+    assert "warnings" not in calc.execute("doc.Sheets[0]['C1'].Value = 1")
+    found = calc.state()["active"]["sheets"][0]["errors"]
+    assert found == [{"cell": "B9", "formula": "=1/A1", "error": "#DIV/0!"}]
+    calc.run("doc.Sheets[0]['A1'].Value = 1")
+    assert calc.state()["active"]["sheets"][0]["errors"] == []
+
+
 def test_a_translucent_shape_blends_with_the_one_below(impress):
     impress.run(
         SHAPE

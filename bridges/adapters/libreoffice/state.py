@@ -7,6 +7,7 @@ from typing import Any
 
 from lmm_bridge import Reply, Request, describe_each, page
 
+from . import formulas
 from .documents import Open, title_of
 from .families import family_named
 from .office import Office
@@ -109,6 +110,7 @@ def _sheet(sheet: Any) -> State:
         "used_range": cell_names(used),
         "visible": sheet.IsVisible,
         "charts": list(sheet.Charts.ElementNames),
+        "errors": formulas.errors(sheet),
         "preview": [[_excerpt(cell) for cell in row] for row in corner],
     }
 

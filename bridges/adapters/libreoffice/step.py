@@ -15,7 +15,7 @@ from com.sun.star.util import InvalidStateException, XModifyListener
 
 from lmm_bridge import Request, Rollback, Step, script_only_reads, script_tree
 
-from . import copies
+from . import copies, formulas
 from .checkpoint import facts_of, reopen
 from .documents import Open, title_of
 from .families import CALC, family_named
@@ -49,6 +49,7 @@ class OfficeStep(Step):
         documents = office.documents.all()
         family = family_named(request.arguments["family"])
         self._own = next((each for each in reversed(documents) if each.family is family), None)
+        self._failing = self._failing_formulas()
         if label:
             if self._own:
                 self._facts = facts_of(self._own)
@@ -62,6 +63,8 @@ class OfficeStep(Step):
         # The script may have closed the office; that is no reason to fail it.
         with suppress(DisposedException):
             self._finish()
+            if warning := formulas.warning(self._failing, self._failing_formulas()):
+                self._request.warnings.append(warning)
 
     def roll_back(self) -> Rollback:
         documents = self._finish()
@@ -79,6 +82,11 @@ class OfficeStep(Step):
         if all(result == "complete" for result in results):
             return "complete"
         return "attempted" if opened or "attempted" in results else "none"
+
+    def _failing_formulas(self) -> list[str]:
+        if family_named(self._request.arguments["family"]) is not CALC:
+            return []
+        return formulas.failing(self._office.documents.latest(CALC))
 
     def _finish(self) -> list[Open]:
         self._office.documents.in_script = False
