@@ -303,6 +303,13 @@ def test_the_addon_alone_serves_a_home_with_an_accent(home, display):
 
 
 @only("headless")
+def test_a_file_that_was_not_granted_gets_the_line_that_allows_it(krita, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a photo.png")
+    script = f"Krita.openDocument(''.join({list(str(tmp_path / 'a photo.png'))}))"
+    assert f"allow {tmp_path}" in krita.fail(script)["hint"]
+
+
+@only("headless")
 def test_checkpointed_documents_come_back_and_a_damaged_checkpoint_is_set_aside(krita):
     second = "Krita.instance().createDocument(120, 60, 'Second', 'RGBA', 'U8', '', 72.0)\n"
     pid = krita.pid()

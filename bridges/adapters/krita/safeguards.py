@@ -76,7 +76,7 @@ def _checks(workspace: Workspace, undo: ExitStack) -> Patches:
     def open_document(application: Any, path: str) -> Any:
         document = adopted(load(application, path))
         if document is None:
-            raise OSError(f"Krita cannot open {path}: it is missing, damaged or of an unknown kind")
+            raise OSError(f"Krita cannot open {path!r}: it is missing, damaged or of another kind")
         return document
 
     def checked_node(document: Any, name: str, nodeType: str) -> Any:
