@@ -170,6 +170,28 @@ def test_without_a_graphics_driver_the_picture_comes_from_cycles(home):
         assert red_share(answer.picture) > 0.02
 
 
+@only("headless")
+def test_with_no_window_a_scripts_render_is_the_picture_until_the_next_change(blender):
+    blender.run("""
+scene = bpy.context.scene
+scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+scene.render.resolution_percentage = 5
+scene.render.image_settings.color_depth = "16"
+bpy.data.objects["Light"].data.color = (1, 0, 0)
+bpy.ops.render.render()
+""")
+    before = blender.run(SETTINGS)
+    answer = blender.look()
+    assert answer["warnings"] == ["The picture is the render that the last script made."]
+    assert answer.picture.size == (96, 54)
+    colours = answer.picture.convert("RGB").getcolors(96 * 54)
+    assert max(red - green for _, (red, green, _) in colours) > 50
+    assert blender.run(SETTINGS) == before
+    blender.run("bpy.data.objects['Cube'].location.x = 1")
+    for _ in range(2):
+        assert "preview" in blender.look(max_size=200)["warnings"][0]
+
+
 def test_each_script_is_one_undo_step(blender):
     blender.run(add("A"))
     blender.run(add("B") + add("C") + "bpy.ops.mesh.primitive_cone_add()")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable, Literal, Protocol
 
@@ -114,6 +114,10 @@ class Adapter:
 
     def restore(self, request: Request) -> None:
         """Load the last checkpoint. Launched only; called once, before `ready`."""
+
+    def open_files(self) -> Iterable[str]:
+        """The paths of the open documents, to notice changes from outside. Launched only."""
+        return ()
 
     def attach(self, queue: Queue) -> None:
         """Make the application's event loop call `queue.run_pending()`, if it has one."""

@@ -116,6 +116,7 @@ class Bridge:
     def _restore(self) -> None:
         target, work_dir = os.environ.get("LMM_TARGET", ""), os.environ.get("LMM_WORK_DIR", ".")
         request = Request(target, work_dir, {}, self._worker.early_warnings)
+        self._worker.open_files.restore(request)
         try:
             self._adapter.restore(request)
         except Unavailable:

@@ -10,6 +10,7 @@ from .context import Context
 from .frames import FrameError
 from .interruption import Interrupter
 from .jobs import Job
+from .open_files import OpenFiles
 from .output import Output
 from .script import (
     COMPILE_ERRORS,
@@ -34,6 +35,7 @@ class Worker:
     def __init__(self, server: Server, context: Context, fork: Runner | None) -> None:
         #: From the start of the bridge; they go with the first answer that can carry them.
         self.early_warnings: list[str] = []
+        self.open_files = OpenFiles(context.adapter)
         self._server = server
         self._context = context
         self._adapter = context.adapter
@@ -91,6 +93,8 @@ class Worker:
             raise Unavailable(
                 f"this bridge has no operation {name}; load the bridge file that came with the hub"
             )
+        if name == "state":
+            self.open_files.warn(request)
         reply = operation(request)
         body, png = lenient(reply.body), bytes(reply.png or b"")
         self._finish(job, "reply", png, body=body, warnings=self._warnings(request))
@@ -104,7 +108,8 @@ class Worker:
         step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
         self._announce(job)
         try:
-            verdict = prepared(job, request, output)
+            with self.open_files.protected(request):
+                verdict = prepared(job, request, output)
             if verdict.status == "ok":
                 step.commit()
         except BaseException as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import select
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 import bpy
@@ -14,6 +14,7 @@ from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_on
 from . import checkpoint, hints, render, state, viewport
 from .gpu_probe import GpuProbe
 from .history import History, Unchanged
+from .last_render import LastRender
 from .window import WindowContext
 
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
@@ -33,6 +34,7 @@ class Blender(Adapter):
         self._window = WindowContext()
         self._history = History(self._window)
         self._gpu = GpuProbe()
+        self._last_render = LastRender()
         self._unsaved = False
 
     def app_version(self) -> str:
@@ -45,9 +47,11 @@ class Blender(Adapter):
         self._window.provide()
         return {
             "state": state.describe,
-            "viewport": viewport.draw,
+            "viewport": lambda request: (
+                self._last_render.picture(request) or viewport.draw(request)
+            ),
             "gpu": lambda request: Reply({"works": self._gpu.works()}),
-            "render": render.preview,
+            "render": self._preview,
             "checkpoint": self._checkpoint,
         }
 
@@ -56,6 +60,7 @@ class Blender(Adapter):
         if script_only_reads(("bpy", "mathutils"), GETTERS):
             return Unchanged()
         self._unsaved = True
+        self._last_render.forget()
         return self._history.begin(request, label)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
@@ -64,6 +69,9 @@ class Blender(Adapter):
 
     def restore(self, request: Request) -> None:
         checkpoint.restore(request)
+
+    def open_files(self) -> Iterable[str]:
+        return [bpy.data.filepath]
 
     def attach(self, queue: Queue) -> None:
         def poll() -> float | None:
@@ -97,8 +105,14 @@ class Blender(Adapter):
             pass
 
     def _handlers(self) -> list[tuple[list[Any], Any]]:
-        pairs = self._history.handlers + self._window.handlers
+        pairs = self._history.handlers + self._window.handlers + self._last_render.handlers
         return [(getattr(bpy.app.handlers, event), handler) for event, handler in pairs]
+
+    def _preview(self, request: Request) -> Reply:
+        try:
+            return render.preview(request)
+        finally:
+            self._last_render.forget()
 
     def _checkpoint(self, request: Request) -> Reply:
         if self._unsaved and self.settings.launched:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, Unavailable
@@ -46,6 +46,9 @@ class GimpAdapter(Adapter):
 
     def restore(self, request: Request) -> None:
         checkpoint.restore(self._images, request)
+
+    def open_files(self) -> Iterable[str]:
+        return [file.get_path() for image in self._images.all() if (file := image.get_file())]
 
     def attach(self, queue: Queue) -> None:
         calls.install(self._images)

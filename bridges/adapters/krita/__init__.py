@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 from krita import InfoObject, Krita, Selection
@@ -62,6 +62,9 @@ class KritaAdapter(Adapter):
     def restore(self, request: Request) -> None:
         if isinstance(self._workspace, Windowless):
             checkpoint.restore(request, self._workspace)
+
+    def open_files(self) -> Iterable[str]:
+        return [document.fileName() for document in self._workspace.documents()]
 
     def attach(self, queue: Queue) -> None:
         self._listener = Listener(queue, self._workspace.is_ready)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 import uno
@@ -54,6 +54,10 @@ class LibreOffice(Adapter):
         finally:
             if office.documents.latest(family) is None:
                 office.load(f"private:factory/{family.factory}")
+
+    def open_files(self) -> Iterable[str]:
+        urls = (each.model.URL for each in self._link.office().documents.all())
+        return [uno.fileUrlToSystemPath(url) for url in urls if url.startswith("file:")]
 
     def attach(self, queue: Queue) -> None:
         Pump(self._link, queue).start()
