@@ -28,8 +28,8 @@ RIVAL_PORT = 9876
 BURST = 10
 #: Longer than either side's polling interval, so that a call finds it at any point of it.
 LONGEST_PAUSE_S = 0.1
-#: Lets a window with no graphics card finish drawing a change, as it does while a model thinks.
-REDRAW_S = 1.0
+#: Pauses after a change: with no graphics card, the window draws it for more than a second.
+DRAWING_S, AT_REST_S = 1.0, 3.0
 
 
 def open_rival(stage):
@@ -72,7 +72,8 @@ def against_other_bridges(stage):
         (*count, 10),
         ("count, after a pause", lambda call: _plain(_after_a_pause(call)), 5),
         (*add, 5),
-        ("add a cube, after a pause", lambda call: _adding(_after_a_pause(call, REDRAW_S)), 2),
+        ("add a cube, after 1 s", lambda call: _adding(_after_a_pause(call, DRAWING_S)), 2),
+        ("add a cube, after 3 s", lambda call: _adding(_after_a_pause(call, AT_REST_S)), 1),
     ]
     for place, baseline, judge, cases in [
         ("With a window", "`mcp-for-blender`", faster(5), windowed),
