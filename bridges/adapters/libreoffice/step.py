@@ -84,9 +84,11 @@ class OfficeStep(Step):
         return "attempted" if opened or "attempted" in results else "none"
 
     def _failing_formulas(self) -> list[str]:
-        if family_named(self._request.arguments["family"]) is not CALC:
-            return []
-        return formulas.failing(self._office.documents.latest(CALC))
+        """A courtesy: a workbook that cannot be searched must not fail the script."""
+        if family_named(self._request.arguments["family"]) is CALC:
+            with suppress(Exception):
+                return formulas.failing(self._office.documents.latest(CALC))
+        return []
 
     def _finish(self) -> list[Open]:
         self._office.documents.in_script = False
