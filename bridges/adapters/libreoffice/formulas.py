@@ -28,7 +28,7 @@ def errors(sheet: Any) -> list[dict[str, str]]:
 def failing(workbook: Any) -> list[str]:
     return [
         "{}.{cell} {formula} gives {error}".format(sheet.Name, **each)
-        for sheet in (workbook.Sheets if workbook else ())
+        for sheet in workbook.Sheets
         for each in errors(sheet)
     ]
 

@@ -47,9 +47,8 @@ class OfficeStep(Step):
         self._watches: list[Watch] = []
         self._copy: bytes | None = None
         documents = office.documents.all()
-        family = family_named(request.arguments["family"])
-        self._own = next((each for each in reversed(documents) if each.family is family), None)
-        self._failing = self._failing_formulas()
+        self._own = self._targets_own(documents)
+        self._failing = _failing_formulas(self._own)
         if label:
             if self._own:
                 self._facts = facts_of(self._own)
@@ -62,8 +61,8 @@ class OfficeStep(Step):
     def commit(self) -> None:
         # The script may have closed the office; that is no reason to fail it.
         with suppress(DisposedException):
-            self._finish()
-            if warning := formulas.warning(self._failing, self._failing_formulas()):
+            failing = _failing_formulas(self._targets_own(self._finish()))
+            if warning := formulas.warning(self._failing, failing):
                 self._request.warnings.append(warning)
 
     def roll_back(self) -> Rollback:
@@ -83,12 +82,9 @@ class OfficeStep(Step):
             return "complete"
         return "attempted" if opened or "attempted" in results else "none"
 
-    def _failing_formulas(self) -> list[str]:
-        """A courtesy: a workbook that cannot be searched must not fail the script."""
-        if family_named(self._request.arguments["family"]) is CALC:
-            with suppress(Exception):
-                return formulas.failing(self._office.documents.latest(CALC))
-        return []
+    def _targets_own(self, documents: list[Open]) -> Open | None:
+        family = family_named(self._request.arguments["family"])
+        return next((each for each in reversed(documents) if each.family is family), None)
 
     def _finish(self) -> list[Open]:
         self._office.documents.in_script = False
@@ -144,6 +140,14 @@ class OfficeStep(Step):
             f"{self._facts['name']} was reopened from a copy made before the script, "
             "since LibreOffice cannot undo what the script did"
         )
+
+
+def _failing_formulas(document: Open | None) -> list[str]:
+    """A courtesy: a workbook that cannot be searched must not fail the script."""
+    if document and document.family is CALC:
+        with suppress(Exception):
+            return formulas.failing(document.model)
+    return []
 
 
 def _doubt(is_open: bool, copy: bytes | None) -> str:
