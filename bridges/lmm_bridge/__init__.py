@@ -1,9 +1,21 @@
 """The bridge core. Adapters import only from here."""
 
-from .adapter import Adapter, Queue, Reply, Request, Rollback, Settings, Step, Unavailable
+from .adapter import (
+    Adapter,
+    Queue,
+    ReadingStep,
+    Reply,
+    Request,
+    Rollback,
+    Settings,
+    Step,
+    Unavailable,
+)
 from .archives import load_documents, save_documents
+from .aside import Frozen, in_fork, in_thread
 from .checkpoints import checkpoint_path, load_checkpoint
-from .files import atomic_path, discard, write_atomically
+from .documents import Documents, Facts, OpenDocument, Stored
+from .files import atomic_path, discard, stamp, write_atomically
 from .hints import nearest
 from .paging import describe_each, page
 from .reading import script_only_reads
@@ -19,7 +31,12 @@ from .worker import STEP_LABEL
 
 __all__ = [
     "Adapter",
+    "Documents",
+    "Facts",
+    "Frozen",
+    "OpenDocument",
     "Queue",
+    "ReadingStep",
     "Reply",
     "Request",
     "Rollback",
@@ -27,6 +44,7 @@ __all__ = [
     "STEP_LABEL",
     "Settings",
     "Step",
+    "Stored",
     "Unavailable",
     "atomic_path",
     "attribute_owner",
@@ -36,6 +54,8 @@ __all__ = [
     "failing_calls",
     "failing_methods",
     "failing_subscripts",
+    "in_fork",
+    "in_thread",
     "load_checkpoint",
     "load_documents",
     "nearest",
@@ -43,5 +63,6 @@ __all__ = [
     "save_documents",
     "script_only_reads",
     "script_tree",
+    "stamp",
     "write_atomically",
 ]

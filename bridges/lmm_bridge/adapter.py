@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Callable, Literal, Protocol
 
+from .documents import Documents
+
 Rollback = Literal["complete", "attempted", "none"]
 
 
@@ -64,12 +66,24 @@ class Queue(Protocol):
 class Step:
     """One script as one step in the application's history. This one records nothing."""
 
+    #: Whether the script may have changed what a checkpoint holds. Read after it has ended.
+    changed = True
+
     def commit(self) -> None:
         """Keep the script's changes. Raising fails the script and rolls it back."""
 
     def roll_back(self) -> Rollback:
         """Take back the changes of a script that failed or was stopped."""
         return "none"
+
+
+class ReadingStep(Step):
+    """For a script that only looks. No checkpoint follows it, and it is never lost work."""
+
+    changed = False
+
+    def roll_back(self) -> Rollback:
+        return "complete"
 
 
 class Adapter:
@@ -82,6 +96,8 @@ class Adapter:
     title = "Python"
     #: Run each script in a forked child, so that nothing leaks into the next. Launched only.
     forks = False
+    #: Set it in a launched bridge whose documents live in memory.
+    documents: Documents | None = None
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -113,10 +129,10 @@ class Adapter:
         """
 
     def restore(self, request: Request) -> None:
-        """Load the last checkpoint. Launched only; called once, before `ready`."""
+        """Launched only; called once, before `ready` and after `documents` are loaded."""
 
     def open_files(self) -> Iterable[str]:
-        """The paths of the open documents, to notice changes from outside. Launched only."""
+        """Without `documents`: the open files, to notice changes from outside. Launched only."""
         return ()
 
     def attach(self, queue: Queue) -> None:

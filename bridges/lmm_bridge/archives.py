@@ -6,15 +6,14 @@ import json
 import os
 import tempfile
 from collections.abc import Iterable
-from typing import Any, Callable, TypeVar
+from typing import Callable, TypeVar
 
 from .adapter import Request
 from .checkpoints import checkpoint_path, load_checkpoint
+from .documents import Facts
 from .files import atomic_path
 
 Document = TypeVar("Document")
-#: What the application's own file does not hold, such as the document's name. JSON.
-Facts = dict[str, Any]
 
 FILE = "documents.zip"
 INDEX = "index.json"

@@ -10,11 +10,12 @@ import time
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from . import environment
-from .adapter import Adapter, Request, Settings, Unavailable
+from . import environment, home
+from .adapter import Adapter, Request, Settings
 from .context import Context
 from .handshake import Door
 from .jobs import Jobs
+from .keeper import Keeper
 from .script import summary
 from .server import Server
 from .worker import Worker
@@ -41,11 +42,16 @@ class Bridge:
 
             self._forker = Forker(self._server, context)
         fork = self._forker.run if self._forker else None
-        self._worker = Worker(self._server, context, fork)
+        start = Request(os.environ.get("LMM_TARGET", ""), os.environ.get("LMM_WORK_DIR", "."), {})
+        self._keeper = Keeper(adapter, start) if inherited else None
+        self._worker = Worker(self._server, context, fork, self._keeper)
 
-        if inherited:
-            self._restore()
+        if inherited and self._keeper:
+            if users_home := os.environ.pop("LIBREMODULAR_USER_HOME", None):
+                home.lend_to_scripts(users_home)
+            self._keeper.restore()
             self._attach()
+            self._server.early_warnings = start.warnings
             self._server.adopt(inherited)
             self._start_thread()
         else:
@@ -79,6 +85,8 @@ class Bridge:
         for _ in range(len(self._jobs.waiting)):
             served |= self._worker.serve_one()
         if self.stopped and not self._jobs.running:
+            if self._keeper and self._keeper.is_asked:
+                self._keeper.finish_alone()
             self._detach()
         return served
 
@@ -112,17 +120,6 @@ class Bridge:
         # A process that forks must have one thread, so there the main thread turns the loop.
         if not self._forker:
             threading.Thread(target=self._server.run, name="lmm-bridge", daemon=True).start()
-
-    def _restore(self) -> None:
-        target, work_dir = os.environ.get("LMM_TARGET", ""), os.environ.get("LMM_WORK_DIR", ".")
-        request = Request(target, work_dir, {}, self._worker.early_warnings)
-        self._worker.open_files.restore(request)
-        try:
-            self._adapter.restore(request)
-        except Unavailable:
-            raise
-        except Exception as error:
-            request.warnings.append(f"the last checkpoint could not be loaded: {summary(error)}")
 
     def _attach(self) -> None:
         self._adapter.attach(self)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable
 
@@ -41,6 +42,21 @@ def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) ->
     """Say whether there was one and it loaded. One that does not is set aside, with a warning."""
     if not os.path.exists(path):
         return False
+    try:
+        with counting_crashes(path):
+            load(path)
+    except Exception as error:
+        request.warnings.append(
+            f"The checkpoint is damaged, so earlier work is lost ({str(error).strip()}). "
+            f"{set_aside(request, path)}"
+        )
+        return False
+    return True
+
+
+@contextmanager
+def counting_crashes(path: str) -> Iterator[None]:
+    """Around loading `path`. The hub removes the count when it was the one to end the load."""
     tally = Path(path + ".loading")
     with tally.open("ab") as file:
         unfinished = file.tell()
@@ -48,14 +64,12 @@ def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) ->
     try:
         if unfinished >= MAX_UNFINISHED_LOADS:
             raise RuntimeError("the application ended each time that it loaded it")
-        load(path)
-    except Exception as error:
-        os.replace(path, path + ".damaged")
-        request.warnings.append(
-            f"The checkpoint is damaged, so earlier work is lost ({str(error).strip()}). "
-            f"It was set aside as {os.path.relpath(path, request.work_dir)}.damaged."
-        )
-        return False
+        yield
     finally:
         tally.unlink()
-    return True
+
+
+def set_aside(request: Request, path: str) -> str:
+    """Keeps a damaged file from being loaded or written over, and says where it is."""
+    os.replace(path, path + ".damaged")
+    return f"It was set aside as {os.path.relpath(path, request.work_dir)}.damaged."

@@ -1,4 +1,4 @@
-"""Replacing a file in one step, so that a kill never leaves half of it."""
+"""Replacing a file in one step, so that a kill never leaves half of it, and seeing it change."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+#: How the name of a file that is still being written begins.
+PARTIAL = ".partial-"
 
 
 @contextmanager
@@ -17,7 +20,7 @@ def atomic_path(path: str, *, sync: bool = False) -> Iterator[str]:
     kills leave one stray file at most. With `sync`, a loss of power leaves no half either.
     """
     folder, name = os.path.split(path)
-    partial = os.path.join(folder, ".partial-" + name.lstrip("."))
+    partial = os.path.join(folder, PARTIAL + name.lstrip("."))
     discard(partial)
     try:
         yield partial
@@ -43,3 +46,11 @@ def discard(path: str) -> None:
             os.rename(path, os.path.join(os.path.dirname(path), f"moved-{os.urandom(4).hex()}"))
         else:
             os.unlink(path)
+
+
+def stamp(path: str | None) -> str | None:
+    """Differs when the file has changed. None when there is no file."""
+    with suppress(OSError, ValueError):
+        facts = os.stat(path or "")
+        return f"{facts.st_size} {facts.st_mtime_ns}"
+    return None

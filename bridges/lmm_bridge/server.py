@@ -13,6 +13,7 @@ from .connection import Connection
 from .frames import PROTOCOL, FrameError, Message
 from .handshake import Door, Handshake, Rejected
 from .jobs import Job, Jobs
+from .script import shortened
 
 #: Beyond this many unauthenticated connections the oldest goes, so a crowd locks nobody out.
 MAX_STRANGERS = 32
@@ -40,6 +41,8 @@ class Server:
         self.bell = Bell()
         self.jobs = jobs
         self.not_listening = threading.Event()
+        #: From the start of the bridge; they go with the first answer that can carry them.
+        self.early_warnings: list[str] = []
         self._versions = versions
         self._connections: list[Connection] = []
         self._listener: socket.socket | None = None
@@ -54,6 +57,10 @@ class Server:
         """Serve the hub that launched this program, until it closes the socket."""
         self._connections.append(Connection(peer, self.bell, authenticated=True))
         self._send_ready(self._connections[-1])
+
+    def warnings(self, own: list[str]) -> list[str]:
+        early, self.early_warnings = self.early_warnings, []
+        return [shortened(str(warning)) for warning in early + own]
 
     def stop(self) -> None:
         with self.lock:
@@ -170,7 +177,8 @@ class Server:
         elif connection.handshake and not connection.handshake.is_current():
             connection.close()
         elif kind == "greet":
-            job.answer("greeting", **self._versions, last_script=self.jobs.last_script)
+            extra = {"warnings": self.warnings([])} if message.get("warnings") else {}
+            job.answer("greeting", **self._versions, last_script=self.jobs.last_script, **extra)
         elif kind == "stop":
             job.answer("stopping")
             self.stop()

@@ -10,7 +10,7 @@ from .context import Context
 from .frames import FrameError
 from .interruption import Interrupter
 from .jobs import Job
-from .open_files import OpenFiles
+from .keeper import Keeper
 from .output import Output
 from .script import (
     COMPILE_ERRORS,
@@ -32,11 +32,11 @@ Runner = Callable[[Job, Request, Output], Verdict]
 
 
 class Worker:
-    def __init__(self, server: Server, context: Context, fork: Runner | None) -> None:
-        #: From the start of the bridge; they go with the first answer that can carry them.
-        self.early_warnings: list[str] = []
-        self.open_files = OpenFiles(context.adapter)
+    def __init__(
+        self, server: Server, context: Context, fork: Runner | None, keeper: Keeper | None
+    ) -> None:
         self._server = server
+        self._keeper = keeper
         self._context = context
         self._adapter = context.adapter
         self._fork = fork
@@ -82,22 +82,24 @@ class Worker:
                 if jobs.waiting or jobs.stopped:
                     self._server.bell.ring()
 
-    def _warnings(self, request: Request) -> list[str]:
-        early, self.early_warnings = self.early_warnings, []
-        return [shortened(str(warning)) for warning in early + request.warnings]
-
     def _call(self, job: Job, request: Request) -> None:
-        name = job.message["operation"]
-        operation = self._adapter.operations().get(name)
-        if operation is None:
+        name, order = job.message["operation"], job.message.get("checkpoint")
+        keeper, operation = self._keeper, self._adapter.operations().get(name)
+        if keeper and keeper.serves(name):
+            keeper.is_asked = True
+            reply = keeper.save(order)
+        elif operation is None:
             raise Unavailable(
                 f"this bridge has no operation {name}; load the bridge file that came with the hub"
             )
-        if name == "state":
-            self.open_files.warn(request)
-        reply = operation(request)
+        else:
+            if keeper and name == "state":
+                keeper.open_files.warn(request)
+            reply = operation(request)
+            if keeper and order:
+                keeper.is_asked = True
         body, png = lenient(reply.body), bytes(reply.png or b"")
-        self._finish(job, "reply", png, body=body, warnings=self._warnings(request))
+        self._finish(job, "reply", png, body=body, warnings=self._server.warnings(request.warnings))
 
     def _run(self, job: Job, request: Request) -> None:
         output = Output(self._server, job)
@@ -107,15 +109,32 @@ class Worker:
             return self._conclude(job, request, output, prepared, "complete")
         step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
         self._announce(job)
+        keeper, before = self._keeper, None
         try:
-            with self.open_files.protected(request):
-                verdict = prepared(job, request, output)
+            if keeper:
+                before = keeper.open_files.before_script(request, job.message.get("may_save", True))
+            began = time.monotonic()
+            verdict = prepared(job, request, output)
+            self._report_end(job, verdict, time.monotonic() - began)
             if verdict.status == "ok":
                 step.commit()
         except BaseException as error:
             verdict = Verdict("error", error=describe(error))
         rollback = None if verdict.status == "ok" else _roll_back(step, request)
-        self._conclude(job, request, output, verdict, rollback)
+        if keeper and before:
+            # The hub puts back the files of a script that was stopped.
+            before.may_save &= verdict.status != "stopped"
+            keeper.after_script(before, request, is_kept=rollback in (None, "none"))
+        self._conclude(job, request, output, verdict, rollback, step.changed)
+
+    def _report_end(self, job: Job, verdict: Verdict, seconds: float) -> None:
+        """So that a slow or fatal rollback is neither taken for the script nor hides its error."""
+        if job.message.get("report_end"):
+            with self._server.lock:
+                milliseconds = round(seconds * 1000)
+                job.answer(
+                    "ended", error=verdict.error, hint=verdict.hint, duration_ms=milliseconds
+                )
 
     def _prepare_in_process(self, job: Job, request: Request) -> Runner | Verdict:
         """Compile first, so that a syntax error leaves the application's history alone."""
@@ -141,7 +160,13 @@ class Worker:
             job.answer("started")
 
     def _conclude(
-        self, job: Job, request: Request, output: Output, verdict: Verdict, rollback: str | None
+        self,
+        job: Job,
+        request: Request,
+        output: Output,
+        verdict: Verdict,
+        rollback: str | None,
+        changed: bool = True,
     ) -> None:
         for note in verdict.notes:
             output.warn(note)
@@ -154,11 +179,11 @@ class Worker:
             "rollback": rollback,
             "truncated": verdict.truncated or bool(output.cut),
             "cut": output.cut,
-            "warnings": self._warnings(request),
+            "warnings": self._server.warnings(request.warnings),
         }
         with self._server.lock:
             self._server.drain(job.connection)
-            self._finish(job, "outcome", **outcome)
+            self._finish(job, "outcome", **outcome, changed=changed)
             if job.connection.closed:
                 self._server.jobs.last_script = {
                     **outcome,

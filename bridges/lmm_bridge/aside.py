@@ -1,0 +1,139 @@
+"""Slow work beside the main thread, as generators for `Documents.save`."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from typing import Callable, NoReturn, TypeVar
+
+from .script import summary
+
+Result = TypeVar("Result")
+
+#: What a generator waits for before it yields. Small documents are done by then.
+PATIENCE_SECONDS = 0.02
+#: A copy that has used no processor time for this long waits for a thread that it does not have.
+STALL_SECONDS = 3.0
+_DONE = b"\0"
+
+
+def in_thread(work: Callable[[], Result]) -> Generator[None, None, Result]:
+    """`work` must let go of Python's lock, as reading and writing files does."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, name="lmm-aside", daemon=True)
+    thread.start()
+    while True:
+        thread.join(PATIENCE_SECONDS)
+        if not thread.is_alive():
+            break
+        yield
+    if errors:
+        raise errors[0]
+    return results[0]
+
+
+def in_fork(
+    work: Callable[[], object], around_fork: AbstractContextManager[object] | None = None
+) -> Iterator[None]:
+    """Do `work` in a `Frozen` copy of this process."""
+    with closing(Frozen(lambda _: work(), around_fork)) as copy:
+        yield from copy.ask("")
+
+
+class Frozen:
+    """A forked copy of this process, which can later tell or save how things stood.
+
+    It shares its memory until either side writes to it, and has only the thread that made it.
+    `around_fork` is left in both processes, so it can let go of a lock and take it again.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[str], object],
+        around_fork: AbstractContextManager[object] | None = None,
+    ) -> None:
+        orders, self._orders = os.pipe()
+        self._answers, answers = os.pipe()
+        with warnings.catch_warnings(), around_fork or nullcontext():
+            # Python warns of the other threads, whose absence `ask` detects.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            self._pid = os.fork()
+        if self._pid == 0:
+            os.close(self._orders)
+            _serve(serve, orders, answers)
+        os.close(orders)
+        os.close(answers)
+
+    def ask(self, order: str) -> Iterator[None]:
+        """Have the copy call `serve(order)`, where `order` is one line.
+
+        Raises `ChildProcessError` if it raises, dies or stalls.
+        """
+        with suppress(BrokenPipeError):
+            os.write(self._orders, order.encode() + b"\n")
+        used, since = None, time.monotonic()
+        while not select.select([self._answers], [], [], PATIENCE_SECONDS)[0]:
+            state, ticks = self._activity()
+            if state != "S" or ticks != used:
+                used, since = ticks, time.monotonic()
+            elif time.monotonic() - since > STALL_SECONDS:
+                raise ChildProcessError("a forked copy of the application stalled")
+            yield
+        answer = os.read(self._answers, select.PIPE_BUF)
+        if answer != _DONE:
+            problem = answer.decode(errors="replace")
+            raise ChildProcessError(problem or "a forked copy of the application ended")
+
+    def wait_for(self, order: str) -> None:
+        for _ in self.ask(order):
+            pass
+
+    def close(self) -> None:
+        if self._pid:
+            pid, self._pid = self._pid, 0
+            os.close(self._orders)
+            os.close(self._answers)
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            # Giving back a large process's memory takes longer than a small script.
+            threading.Thread(target=_reap, args=(pid,), name="lmm-reap", daemon=True).start()
+
+    def _activity(self) -> tuple[str, list[str]]:
+        with open(f"/proc/{self._pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].decode().split()
+        return fields[0], fields[11:13]
+
+
+def _serve(serve: Callable[[str], object], orders: int, answers: int) -> NoReturn:
+    try:
+        # The application's own handlers would write recovery files and open dialogs.
+        for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+        for order in open(orders, encoding="utf-8"):  # noqa: SIM115 - open until the exit
+            try:
+                serve(order.rstrip("\n"))
+                answer = _DONE
+            except Exception as error:
+                answer = summary(error).encode(errors="replace")[: select.PIPE_BUF]
+            os.write(answers, answer)
+    finally:
+        os._exit(0)
+
+
+def _reap(pid: int) -> None:
+    with suppress(ChildProcessError):
+        os.waitpid(pid, 0)
