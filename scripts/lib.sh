@@ -73,6 +73,22 @@ create_venv() {
     "$1/bin/pip" install --quiet --requirement "$2"
 }
 
+# Other programs' libraries, which make and read the tests' documents. tests/fidelity puts the
+# folder last on the path, so that the Debian 13 folder can share it and keep its own lxml and numpy.
+libraries=$cache/libraries
+
+install_libraries() {
+    local pins=$checkout/tests/fidelity/requirements.txt
+    once "$libraries.stamp" "$(<"$pins")" fetch_libraries "$pins"
+}
+
+fetch_libraries() {
+    install_python_tools
+    say "installing $1 in $libraries"
+    rm -rf "$libraries"
+    "$venv/bin/pip" install --quiet --no-deps --no-compile --target "$libraries" --requirement "$1"
+}
+
 cargo_deny_version=0.19.0
 cargo_deny=$cache/cargo-deny/bin/cargo-deny
 
@@ -139,6 +155,7 @@ build_componentize() {
 
 install_test_dependencies() {
     install_python_tools
+    install_libraries
     "$checkout/scripts/install-clients" >/dev/null
     install_packages debootstrap strace graphviz sqlite3 freecad-python3 \
         "${application_packages[@]}" "${display_packages[@]}"

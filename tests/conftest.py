@@ -2,8 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "fidelity")
 
+import fidelity  # noqa: E402, F401 (it lets every test import docx, pptx and the like)
 from harness import Home, virtual_display  # noqa: E402
 
 
