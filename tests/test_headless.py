@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import is_running, wait_until
-from harness.blender import add, names, stubborn
+from harness.blender import add, checkpoint, names, stubborn, wait_until_saved
 from harness.opened import PATIENT_HUB, Session
 from harness.system import kill_and_wait
 
@@ -22,17 +22,6 @@ def blender(home):
     configure(home)
     with home.serve() as hub:
         yield Session(home, hub, "blender")
-
-
-def checkpoint(home):
-    return home.work_dir("blender") / ".checkpoint/scene.blend"
-
-
-def wait_until_saved(blender, name):
-    """A name is plain text in a .blend file. The look waits for the hub to finish saving."""
-    path = checkpoint(blender.home)
-    wait_until(lambda: path.exists() and name.encode() in path.read_bytes(), "the checkpoint")
-    blender.state()
 
 
 def said(answer):
@@ -149,8 +138,8 @@ def test_run_saves_before_it_exits_and_a_damaged_checkpoint_is_set_aside(home):
     with home.serve() as hub:
         answer = Session(home, hub, "blender").look(capture=False)
     assert sorted(each["name"] for each in answer["state"]["objects"]) == START
-    assert "scene.blend.damaged" in said(answer)
-    assert path.with_name("scene.blend.damaged").read_bytes() == half
+    assert f"{path.name}.damaged" in said(answer)
+    assert path.with_name(f"{path.name}.damaged").read_bytes() == half
 
 
 def test_another_hub_gets_the_application_with_its_work(blender):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness import descendants, is_running, wait_until
-from harness.blender import add, names
+from harness.blender import add, checkpoint, names, wait_until_saved
 from harness.disk import small_disk
 from harness.inkscape import svg
 from harness.opened import PATIENT_HUB, Session
@@ -21,7 +21,11 @@ REPLACE = f"""with open(LMM_DOCUMENT, "w") as file:
     file.write({NEW[9000:]!r})
 """
 JOURNAL, PARTIAL_JOURNAL = ".journal.svg", ".partial-journal.svg"
-SCENE, PARTIAL_SCENE = ".checkpoint/scene.blend", ".checkpoint/.partial-scene.blend"
+# The next copy's random name becomes one that strace can watch.
+NO_CHANCE, PARTIAL_SCENE = (
+    "import os; os.urandom = bytes",
+    ".checkpoint/.partial-copy-00000000.blend",
+)
 
 
 @pytest.fixture(scope="module")
@@ -100,12 +104,6 @@ def blender(disk):
         yield session
 
 
-def wait_until_saved(blender, name):
-    path = blender.work_dir / SCENE
-    wait_until(lambda: path.exists() and f"OB{name}\0".encode() in path.read_bytes())
-    blender.state()
-
-
 @pytest.mark.parametrize(
     ("calls", "nth", "name"),
     [
@@ -117,11 +115,11 @@ def wait_until_saved(blender, name):
 )
 def test_a_kill_while_a_checkpoint_is_written(disk, blender, calls, nth, name):
     blender.state()
-    before, running = (blender.work_dir / SCENE).read_bytes(), programs(blender)
+    before, running = checkpoint(disk.home).read_bytes(), programs(blender)
     with killed_at(running, calls, nth, disk.inside(blender.work_dir / name)):
-        blender.run(add("unsaved"))
+        blender.run(add("unsaved") + NO_CHANCE)
         wait_until(lambda: not any(map(is_running, running)), "the kill")
-    assert (blender.work_dir / SCENE).read_bytes() == before
+    assert checkpoint(disk.home).read_bytes() == before
     seen = blender.look(capture=False)
     assert "are lost" in " ".join(seen["warnings"])
     assert {"saved", "unsaved"} & {each["name"] for each in seen["state"]["objects"]} == {"saved"}
@@ -134,7 +132,7 @@ def test_a_checkpoint_that_cannot_be_written_keeps_the_old_one_and_the_work(disk
         time.sleep(3)
         return "checkpoint failed" in " ".join(blender.look(capture=False)["warnings"])
 
-    path = blender.work_dir / SCENE
+    path = checkpoint(disk.home)
     blender.state()
     before = path.read_bytes()
     # What a kill left would make room.
@@ -142,7 +140,11 @@ def test_a_checkpoint_that_cannot_be_written_keeps_the_old_one_and_the_work(disk
     with disk.full(16) if fault == "full" else disk.read_only(path.parent):
         blender.run(add(fault))
         wait_until(has_failed, "the checkpoint to fail")
-        assert {file.name for file in path.parent.iterdir()} == {".format", path.name}
+        assert {file.name for file in path.parent.iterdir()} == {
+            ".format",
+            "documents.json",
+            path.name,
+        }
         assert path.read_bytes() == before
     assert fault in names(blender)
     wait_until_saved(blender, fault)

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import select
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Callable
 
 import bpy
 
-from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_only_reads
+from lmm_bridge import (
+    Adapter,
+    Queue,
+    ReadingStep,
+    Reply,
+    Request,
+    Settings,
+    Step,
+    script_only_reads,
+)
 
-from . import checkpoint, hints, render, state, viewport
+from . import hints, render, state, viewport
 from .gpu_probe import GpuProbe
-from .history import History, Unchanged
+from .history import History
 from .last_render import LastRender
+from .open_file import OpenFile
 from .window import WindowContext
 
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
@@ -35,7 +45,7 @@ class Blender(Adapter):
         self._history = History(self._window)
         self._gpu = GpuProbe()
         self._last_render = LastRender()
-        self._unsaved = False
+        self._file = self.documents = OpenFile() if settings.launched else None
 
     def app_version(self) -> str:
         return ".".join(map(str, bpy.app.version))
@@ -52,14 +62,15 @@ class Blender(Adapter):
             ),
             "gpu": lambda request: Reply({"works": self._gpu.works()}),
             "render": self._preview,
-            "checkpoint": self._checkpoint,
         }
 
     def begin(self, request: Request, label: str | None) -> Step:
+        self._add_handlers()
         self._window.provide()
         if script_only_reads(("bpy", "mathutils"), GETTERS):
-            return Unchanged()
-        self._unsaved = True
+            return ReadingStep()
+        if self._file:
+            self._file.revision += 1
         self._last_render.forget()
         return self._history.begin(request, label)
 
@@ -68,10 +79,8 @@ class Blender(Adapter):
         return advice and f"In Blender {self.app_version()}, {advice}"
 
     def restore(self, request: Request) -> None:
-        checkpoint.restore(request)
-
-    def open_files(self) -> Iterable[str]:
-        return [bpy.data.filepath]
+        if self._file:
+            self._file.finish_restoring(request)
 
     def attach(self, queue: Queue) -> None:
         def poll() -> float | None:
@@ -79,8 +88,7 @@ class Blender(Adapter):
                 self._serve_follow_ups(queue)
             return None if queue.stopped else POLL_SECONDS
 
-        for handlers, handler in self._handlers():
-            handlers.append(handler)
+        self._add_handlers()
         if not bpy.app.background:
             bpy.app.timers.register(poll, persistent=True)
 
@@ -104,8 +112,15 @@ class Blender(Adapter):
         while time.monotonic() < end and bell.poll(FOLLOW_UP_MILLISECONDS) and self._serve(queue):
             pass
 
+    def _add_handlers(self) -> None:
+        """Scripts often clear a whole list before they add a handler of their own."""
+        for handlers, handler in self._handlers():
+            if handler not in handlers:
+                handlers.append(handler)
+
     def _handlers(self) -> list[tuple[list[Any], Any]]:
         pairs = self._history.handlers + self._window.handlers + self._last_render.handlers
+        pairs += self._file.handlers if self._file else []
         return [(getattr(bpy.app.handlers, event), handler) for event, handler in pairs]
 
     def _preview(self, request: Request) -> Reply:
@@ -113,12 +128,6 @@ class Blender(Adapter):
             return render.preview(request)
         finally:
             self._last_render.forget()
-
-    def _checkpoint(self, request: Request) -> Reply:
-        if self._unsaved and self.settings.launched:
-            checkpoint.save(request)
-            self._unsaved = False
-        return Reply({})
 
 
 def create(settings: Settings) -> Adapter:

@@ -23,13 +23,6 @@ from .window import WindowContext, on
 MIN_UNDO_STEPS = 3
 
 
-class Unchanged(Step):
-    """For a script that only reads."""
-
-    def roll_back(self) -> Rollback:
-        return "complete"
-
-
 class Unrecorded(Step):
     def commit(self) -> None:
         bpy.context.view_layer.update()
