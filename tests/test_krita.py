@@ -5,7 +5,14 @@ from PIL import Image
 
 from harness import wait_until
 from harness.examples import examples
-from harness.krita import RESET, layer_names, paint, session
+from harness.krita import (
+    RESET,
+    checkpoint_copies,
+    layer_names,
+    paint,
+    session,
+    wait_for_checkpoint,
+)
 from harness.opened import Opened, Session, one_per_way
 from harness.system import kill_and_wait
 
@@ -316,9 +323,7 @@ def test_checkpointed_documents_come_back_and_a_damaged_checkpoint_is_set_aside(
     krita.run(DOC + "doc.saveAs(LMM_WORK_DIR + '/first.kra')\n" + second)
     krita.run(RED + "doc.setActiveNode(doc.nodeByName('Background'))")
     before = krita.look()
-    checkpoint = krita.work_dir / ".checkpoint/documents.zip"
-    saved = b'"name": "Second", "file": "", "modified": true'
-    wait_until(lambda: checkpoint.exists() and saved in checkpoint.read_bytes(), "the checkpoint")
+    wait_for_checkpoint(krita)
     assert krita.state() == before["state"]
 
     kill_and_wait(pid)
@@ -327,8 +332,9 @@ def test_checkpointed_documents_come_back_and_a_damaged_checkpoint_is_set_aside(
     assert after.picture.tobytes() == before.picture.tobytes()
 
     kill_and_wait(krita.pid())
-    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    copy = checkpoint_copies(krita)["Second"]
+    copy.write_bytes(copy.read_bytes()[:1000])
     answer = krita.look()
-    assert "documents.zip.damaged" in " ".join(answer["warnings"])
-    assert answer["state"]["document"]["name"] == "Untitled"
-    assert checkpoint.with_name("documents.zip.damaged").stat().st_size == 1000
+    assert f"{copy.name}.damaged" in " ".join(answer["warnings"])
+    assert [each["name"] for each in answer["state"]["documents"]] == ["Test"]
+    assert copy.with_name(f"{copy.name}.damaged").stat().st_size == 1000

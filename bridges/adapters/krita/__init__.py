@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Callable
 
 from krita import InfoObject, Krita, Selection
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_only_reads
 
-from . import checkpoint, hints, picture, state
+from . import hints, picture, state
+from .checkpoint import KritaDocuments
 from .loop import Listener
+from .methods import GETTERS, LENDERS
 from .qt import QtCore
 from .steps import LookingStep, ScriptStep, WindowedStep, WindowlessStep
-from .workspace import Windowless, Workspace
+from .windowless import Windowless
+from .workspace import Workspace
 
-GETTERS = frozenset(
-    "activeDocument activeNode blendingMode bounds childNodes colorDepth colorModel colorProfile "
-    "data documents fileName filters height hex instance modified name nodeByName opacity "
-    "parentNode pixelData resolution rootNode topLevelNodes type version visible width x y".split()
-)
+#: Width, height, name, colour model, depth, profile and pixels per inch.
+FIRST_DOCUMENT = (1024, 768, "Untitled", "RGBA", "U8", "", 72.0)
+_READERS = GETTERS | LENDERS | {"data", "hex"}
 
 
 class KritaAdapter(Adapter):
@@ -28,7 +29,8 @@ class KritaAdapter(Adapter):
         super().__init__(settings)
         windowless = QtCore.QCoreApplication.applicationName() == "kritarunner"
         self._workspace = Windowless() if windowless else Workspace()
-        self._unsaved = False
+        if settings.launched and isinstance(self._workspace, Windowless):
+            self.documents = KritaDocuments(self._workspace)
 
     def app_version(self) -> str:
         return str(Krita.instance().version()).split()[0]
@@ -41,18 +43,20 @@ class KritaAdapter(Adapter):
         return {
             "state": lambda request: state.describe(request, self._workspace),
             "composite": lambda request: picture.composite(request, self._workspace.active()),
-            "checkpoint": self._checkpoint,
+            # The core serves it where there is one to keep.
+            "checkpoint": lambda request: Reply({}),
         }
 
     def begin(self, request: Request, label: str | None) -> Step:
         workspace = self._workspace
-        if script_only_reads(("krita",), GETTERS):
-            return LookingStep(workspace)
-        self._unsaved = True
-        if label is None:
-            return ScriptStep(workspace)
         if isinstance(workspace, Windowless):
-            return WindowlessStep(workspace)
+            workspace.hold_spares()
+        if script_only_reads(("krita",), _READERS):
+            return LookingStep(workspace, request)
+        if label is None:
+            return ScriptStep(workspace, request)
+        if isinstance(workspace, Windowless):
+            return WindowlessStep(workspace, request)
         return WindowedStep(workspace, request)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
@@ -60,11 +64,8 @@ class KritaAdapter(Adapter):
         return advice and f"In Krita {self.app_version()}, {advice}"
 
     def restore(self, request: Request) -> None:
-        if isinstance(self._workspace, Windowless):
-            checkpoint.restore(request, self._workspace)
-
-    def open_files(self) -> Iterable[str]:
-        return [document.fileName() for document in self._workspace.documents()]
+        if isinstance(self.documents, KritaDocuments) and self.documents.is_first_start():
+            self._workspace.adopt(Krita.instance().createDocument(*FIRST_DOCUMENT))
 
     def attach(self, queue: Queue) -> None:
         self._listener = Listener(queue, self._workspace.is_ready)
@@ -74,12 +75,6 @@ class KritaAdapter(Adapter):
 
     def serve(self, queue: Queue, seconds: float | None) -> None:
         self._listener.serve(seconds)
-
-    def _checkpoint(self, request: Request) -> Reply:
-        if self._unsaved and self.settings.launched and isinstance(self._workspace, Windowless):
-            checkpoint.save(request, self._workspace)
-            self._unsaved = False
-        return Reply({})
 
 
 def create(settings: Settings) -> Adapter:

@@ -31,13 +31,22 @@ def is_open(document: Any) -> bool:
     return document.rootNode() is not None
 
 
+def root_of(node: Any) -> Any:
+    while (parent := node.parentNode()) is not None:
+        node = parent
+    return node
+
+
+def has_shapes(document: Any) -> bool:
+    return any(node.type() == "vectorlayer" for node in nodes(document))
+
+
 def rectangle(bounds: Any) -> tuple[int, int, int, int]:
     return bounds.x(), bounds.y(), bounds.width(), bounds.height()
 
 
 def redraw(document: Any) -> None:
-    """Krita does not notice `setPixelData`, and scripts forget to tell it."""
-    if any(node.type() == "vectorlayer" for node in nodes(document)):
+    if has_shapes(document):
         run_events(SHAPE_SECONDS)
     document.refreshProjection()
     document.waitForDone()

@@ -12,6 +12,7 @@ _BINDINGS = "PyQt6" if "PyQt6" in sys.modules else "PyQt5"
 
 QtCore: Any = import_module(f"{_BINDINGS}.QtCore")
 QtWidgets: Any = import_module(f"{_BINDINGS}.QtWidgets")
+sip: Any = import_module(f"{_BINDINGS}.sip")
 
 
 def run_events(seconds: float) -> None:

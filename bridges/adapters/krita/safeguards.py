@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import krita
 from krita import Document, Krita, Node, VectorLayer
 from lmm_bridge import nearest
 
 from .layers import SHAPE_SECONDS, is_open
+from .patching import Patches, apply
 from .qt import run_events
-from .workspace import Patches, Workspace
+from .workspace import Workspace
 
 #: Krita cannot list them. They only word the message: Krita decides what it accepts.
 NODE_TYPES = (
@@ -39,15 +39,7 @@ def safeguarded(workspace: Workspace) -> Iterator[None]:
         application.setBatchmode(True)
         for document in workspace.documents():
             _silence(document, undo)
-        for (owner, name), replacement in {
-            **_checks(workspace, undo),
-            **workspace.patches(),
-        }.items():
-            cls = getattr(krita, owner)
-            # sip fills in a class's methods at the first look.
-            replacement.__doc__ = getattr(cls, name).__doc__
-            undo.callback(setattr, cls, name, vars(cls)[name])
-            setattr(cls, name, replacement)
+        apply({**_checks(workspace, undo), **workspace.patches()}, undo)
         yield
 
 
@@ -77,6 +69,7 @@ def _checks(workspace: Workspace, undo: ExitStack) -> Patches:
         document = adopted(load(application, path))
         if document is None:
             raise OSError(f"Krita cannot open {path!r}: it is missing, damaged or of another kind")
+        workspace.note_same_as_file(document)
         return document
 
     def checked_node(document: Any, name: str, nodeType: str) -> Any:

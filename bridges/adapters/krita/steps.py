@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from krita import Krita
 from lmm_bridge import Request, Rollback, Step
 
 from . import history, mending
+from .changes import Changes
 from .layers import identity, is_open, nodes, redraw
+from .patching import apply
 from .safeguards import safeguarded
-from .workspace import Windowless, Workspace
+from .windowless import Windowless
+from .workspace import Workspace
 
 
 class LookingStep(Step):
     """For a script that only reads."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    changed = False
+
+    def __init__(self, workspace: Workspace, request: Request) -> None:
+        self._workspace, self._request = workspace, request
         self._safeguards = ExitStack()
         self._safeguards.enter_context(safeguarded(workspace))
 
@@ -33,71 +39,66 @@ class LookingStep(Step):
 class ScriptStep(LookingStep):
     """For a script with `undo` off."""
 
+    def __init__(self, workspace: Workspace, request: Request) -> None:
+        self.changed = True
+        self._before = workspace.summary()
+        super().__init__(workspace, request)
+        self._changes = Changes(workspace)
+        self._safeguards.callback(self._changes.release_locks)
+        apply({**self._changes.patches(), **workspace.settings.patches()}, self._safeguards)
+
     def commit(self) -> None:
         self._safeguards.close()
         self._workspace.show_adopted()
-        for document in self._workspace.documents():
-            redraw(document)
+        self._changes.draw_all()
+        self.changed = self._workspace.summary() != self._before
 
     def roll_back(self) -> Rollback:
         self.commit()
         return "none"
 
-
-class Snapshot:
-    """A document as it was."""
-
-    def __init__(self, document: Any) -> None:
-        self.document = document
-        self.modified = document.modified()
-        self.clone = document.clone()
+    def _finish_rollback(self, doubts: list[str]) -> Rollback:
+        doubts += [f"{each} stays" for each in self._workspace.settings.roll_back()]
+        self._request.warnings += [f"The rollback may be partial: {doubt}." for doubt in doubts]
+        self.changed = self._workspace.summary() != self._before
+        return "attempted" if doubts else "complete"
 
 
-class SnapshotStep(ScriptStep):
-    def __init__(self, workspace: Workspace) -> None:
-        self._snapshots = [Snapshot(document) for document in workspace.documents()]
-        super().__init__(workspace)
+class WindowlessStep(ScriptStep):
+    """Nobody is looking at the documents, so their clones can simply take their place."""
+
+    def __init__(self, workspace: Windowless, request: Request) -> None:
+        self._windowless = workspace
+        workspace.spares.renew(workspace.records())
+        self._records = [(replace(each), each.document.modified()) for each in workspace.records()]
+        super().__init__(workspace, request)
+
+    def commit(self) -> None:
+        super().commit()
+        self._windowless.renew_spares_at_rest()
+
+    def roll_back(self) -> Rollback:
+        self._safeguards.close()
+        self._windowless.go_back_to([record for record, _ in self._records])
+        for record, was_modified in self._records:
+            record.document.setModified(was_modified)
+        self._windowless.renew_spares_at_rest()
+        return self._finish_rollback([])
+
+
+class WindowedStep(ScriptStep):
+    """Undoes the steps that the script added, then mends what Krita records no step for."""
+
+    def __init__(self, workspace: Workspace, request: Request) -> None:
+        self._snapshots = [(each, each.clone(), each.modified()) for each in workspace.documents()]
+        super().__init__(workspace, request)
+        self._active = workspace.active()
+        self._active_node = self._active and self._active.activeNode()
+        self._position = history.position()
 
     def commit(self) -> None:
         super().commit()
         self._drop_clones()
-
-    def _drop_clones(self) -> None:
-        while self._snapshots:
-            self._snapshots.pop().clone.close()
-
-
-class WindowlessStep(SnapshotStep):
-    """Nobody is looking at the documents, so their clones can simply take their place."""
-
-    def __init__(self, workspace: Windowless) -> None:
-        super().__init__(workspace)
-        self._active_nodes, self._nodes_before = (
-            workspace.active_nodes,
-            dict(workspace.active_nodes),
-        )
-
-    def roll_back(self) -> Rollback:
-        self._safeguards.close()
-        for document in self._workspace.documents():
-            self._workspace.discard(document)
-        for snapshot in self._snapshots:
-            snapshot.clone.setModified(snapshot.modified)
-            self._workspace.adopt(snapshot.clone)
-        self._active_nodes.clear()
-        self._active_nodes.update(self._nodes_before)
-        return "complete"
-
-
-class WindowedStep(SnapshotStep):
-    """Undoes the steps that the script added, then mends what Krita records no step for."""
-
-    def __init__(self, workspace: Workspace, request: Request) -> None:
-        super().__init__(workspace)
-        self._request = request
-        self._active = workspace.active()
-        self._active_node = self._active and self._active.activeNode()
-        self._position = history.position()
 
     def roll_back(self) -> Rollback:
         self._safeguards.close()
@@ -107,11 +108,14 @@ class WindowedStep(SnapshotStep):
                 self._workspace.discard(document)
             if self._active is not None and is_open(self._active):
                 self._undo_added_steps()
-            doubts = [doubt for doubt in map(_mend, self._snapshots) if doubt]
+            doubts = [doubt for each in self._snapshots if (doubt := _mend(*each))]
         finally:
             self._drop_clones()
-        self._request.warnings += [f"The rollback may be partial: {doubt}." for doubt in doubts]
-        return "attempted" if doubts else "complete"
+        return self._finish_rollback(doubts)
+
+    def _drop_clones(self) -> None:
+        while self._snapshots:
+            self._snapshots.pop()[1].close()
 
     def _undo_added_steps(self) -> None:
         application = Krita.instance()
@@ -131,15 +135,14 @@ class WindowedStep(SnapshotStep):
             self._active.setActiveNode(self._active_node)
 
 
-def _mend(snapshot: Snapshot) -> str | None:
+def _mend(document: Any, clone: Any, was_modified: bool) -> str | None:
     """What could not be made sure of."""
-    document, clone = snapshot.document, snapshot.clone
     if not is_open(document):
         return f"the script closed {clone.name()!r}"
     mending.mend(document, clone)
     redraw(document)
     doubt = mending.difference(document, clone)
     # A script may have saved its half-work, so the flag is never cleared.
-    if doubt or snapshot.modified:
+    if doubt or was_modified:
         document.setModified(True)
     return doubt and f"in {clone.name()!r}, {doubt}"

@@ -1,16 +1,15 @@
-"""The open documents and which is active. With no window Krita tracks neither, so this does."""
+"""The open documents of a Krita that has a window."""
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any
 
 from krita import Document, Krita
 
-from .layers import identity, is_open, nodes
+from .layers import is_open
+from .patching import Patches
 from .qt import QtCore, QtWidgets
-
-#: A replacement for a method, by class name and method name. It gets `self` first.
-Patches = dict[tuple[str, str], Callable[..., Any]]
+from .settings import ScriptSettings
 
 _close = Document.close
 
@@ -21,6 +20,7 @@ class Workspace:
     def __init__(self) -> None:
         # Krita deletes a document that has no view as soon as Python forgets it.
         self.held: list[Any] = []
+        self.settings = ScriptSettings()
 
     def is_ready(self) -> bool:
         """A dialog may be in the middle of an edit, which a script would wait for forever."""
@@ -38,6 +38,16 @@ class Workspace:
 
     def adopt(self, document: Any) -> None:
         self.held.append(document)
+
+    def note_change(self, document: Any) -> None:
+        pass
+
+    def note_same_as_file(self, document: Any) -> None:
+        pass
+
+    def summary(self) -> object:
+        """Differs from its earlier values whenever the documents may."""
+        return object()
 
     def show_adopted(self) -> None:
         """Give a view to each document that the script left open without one."""
@@ -65,66 +75,3 @@ class Workspace:
 
     def patches(self) -> Patches:
         return {("Document", "close"): lambda document: self.close(document)}
-
-
-class Windowless(Workspace):
-    """`kritarunner`. The last of `held` is the active document."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        #: The active layer's identity, by that of its document's root.
-        self.active_nodes: dict[str, str] = {}
-
-    def is_ready(self) -> bool:
-        return True
-
-    def documents(self) -> list[Any]:
-        self.held = list(filter(is_open, self.held))
-        return list(self.held)
-
-    def active(self) -> Any:
-        return next(reversed(self.documents()), None)
-
-    def active_node(self, document: Any) -> Any:
-        wanted = self.active_nodes.get(identity(document.rootNode()))
-        layers = [node for node in nodes(document) if node.type() != "selectionmask"]
-        chosen = [node for node in layers if identity(node) == wanted]
-        return next(iter(chosen or layers), None)
-
-    def adopt(self, document: Any) -> None:
-        # Of two equal wrappers the older owns the document, so that is the one to keep.
-        known = [each for each in self.documents() if each == document]
-        self.held = [each for each in self.held if each != document] + (known or [document])
-
-    def show_adopted(self) -> None:
-        pass
-
-    def patches(self) -> Patches:
-        return {
-            ("Krita", "documents"): lambda _: self.documents(),
-            ("Krita", "activeDocument"): lambda _: self.active(),
-            ("Krita", "setActiveDocument"): lambda _, document: self.adopt(document),
-            ("Krita", "activeWindow"): lambda _: NoWindow(self),
-            ("Document", "activeNode"): lambda document: self.active_node(document),
-            ("Document", "setActiveNode"): lambda document, node: self.choose(document, node),
-        }
-
-    def choose(self, document: Any, node: Any) -> None:
-        if node is not None:
-            self.active_nodes[identity(document.rootNode())] = identity(node)
-
-
-class NoWindow:
-    """Lets the usual `activeWindow().addView(document)` work where there is no window."""
-
-    def __init__(self, workspace: Windowless) -> None:
-        self._workspace = workspace
-
-    def addView(self, document: Any) -> None:
-        self._workspace.adopt(document)
-
-    def activeView(self) -> None:
-        return None
-
-    def views(self) -> list[Any]:
-        return []

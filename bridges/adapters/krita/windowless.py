@@ -1,0 +1,138 @@
+"""The open documents of `kritarunner`, which tracks neither them nor what is active."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from krita import Document
+from lmm_bridge import stamp
+
+from .layers import identity, is_open, nodes
+from .patching import Patches
+from .qt import QtCore
+from .spares import Spares
+from .workspace import Workspace
+
+#: How long after a script the next one's clones are made.
+REST_MILLISECONDS = 300
+_numbers = count()
+
+
+@dataclass
+class Record:
+    document: Any
+    key: int = field(default_factory=_numbers.__next__)
+    #: No other document, and no other state of this one, has the same.
+    revision: int = field(default_factory=_numbers.__next__)
+    #: The revision that the document's file holds, and that file's stamp.
+    in_file: tuple[int, str | None] | None = None
+    #: The active layer's identity.
+    active_node: str | None = None
+
+    def is_same_as_file(self) -> bool:
+        return self.in_file == (self.revision, stamp(self.document.fileName()))
+
+
+class Windowless(Workspace):
+    def __init__(self) -> None:
+        super().__init__()
+        self.spares = Spares()
+        #: The last is the active document.
+        self._records: list[Record] = []
+        self._rest = QtCore.QTimer(singleShot=True, interval=REST_MILLISECONDS)
+        self._rest.timeout.connect(lambda: self.spares.renew(self.records()))
+
+    def is_ready(self) -> bool:
+        return True
+
+    def records(self) -> list[Record]:
+        self._records = [each for each in self._records if is_open(each.document)]
+        return list(self._records)
+
+    def record(self, document: Any) -> Record:
+        """A passing one for a document that is not listed, such as a script's own clone."""
+        known = [each for each in self.records() if each.document == document]
+        return known[0] if known else Record(document)
+
+    def documents(self) -> list[Any]:
+        return [each.document for each in self.records()]
+
+    def active(self) -> Any:
+        return next(reversed(self.documents()), None)
+
+    def active_node(self, document: Any) -> Any:
+        wanted = self.record(document).active_node
+        layers = [node for node in nodes(document) if node.type() != "selectionmask"]
+        chosen = [node for node in layers if identity(node) == wanted]
+        return next(iter(chosen or layers), None)
+
+    def choose(self, document: Any, node: Any) -> None:
+        if node is not None:
+            self.record(document).active_node = identity(node)
+
+    def adopt(self, document: Any) -> None:
+        if not isinstance(document, Document):
+            raise TypeError(f"a document is needed, not {type(document).__name__}")
+        # Of two equal wrappers the older owns the document, so that is the one to keep.
+        record = self.record(document)
+        self._records = [each for each in self._records if each is not record] + [record]
+
+    def note_change(self, document: Any) -> None:
+        self.record(document).revision = next(_numbers)
+
+    def note_same_as_file(self, document: Any) -> None:
+        record = self.record(document)
+        record.in_file = record.revision, stamp(document.fileName())
+
+    def summary(self) -> object:
+        documents = [(it.revision, it.active_node, it.document.modified()) for it in self.records()]
+        return documents, self.settings.saved()
+
+    def show_adopted(self) -> None:
+        pass
+
+    def renew_spares_at_rest(self) -> None:
+        self._rest.start()
+
+    def hold_spares(self) -> None:
+        """A script may turn the event loop, and needs the clones from before it."""
+        self._rest.stop()
+
+    def go_back_to(self, earlier: list[Record]) -> None:
+        """`earlier` are copies of the records, from when the spares were renewed."""
+        unchanged = {each.revision for each in self.records()} & {each.revision for each in earlier}
+        for record in self.records():
+            if record.revision not in unchanged:
+                self.discard(record.document)
+        for record in earlier:
+            if record.revision not in unchanged:
+                record.document = self.spares.take(record)
+        self._records = list(earlier)
+
+    def patches(self) -> Patches:
+        return {
+            ("Krita", "documents"): lambda _: self.documents(),
+            ("Krita", "activeDocument"): lambda _: self.active(),
+            ("Krita", "setActiveDocument"): lambda _, document: self.adopt(document),
+            ("Krita", "activeWindow"): lambda _: NoWindow(self),
+            ("Document", "activeNode"): lambda document: self.active_node(document),
+            ("Document", "setActiveNode"): lambda document, node: self.choose(document, node),
+        }
+
+
+class NoWindow:
+    """Lets the usual `activeWindow().addView(document)` work where there is no window."""
+
+    def __init__(self, workspace: Windowless) -> None:
+        self._workspace = workspace
+
+    def addView(self, document: Any) -> None:
+        self._workspace.adopt(document)
+
+    def activeView(self) -> None:
+        return None
+
+    def views(self) -> list[Any]:
+        return []
