@@ -4,6 +4,7 @@
 //! which names are guarded, `paths` decides where a write lands and `report` words the answer.
 
 mod analysis;
+mod files;
 mod paths;
 mod policy;
 mod report;
@@ -11,19 +12,34 @@ mod rules;
 mod stack;
 mod syntax;
 
+pub use files::{Files, NamedFile};
 pub use policy::{ApplicationRules, Policy, WriteRule};
 
 /// A script that may run. Only [`check`] and [`waive`] build one.
 #[derive(Debug)]
-pub struct Approved(String);
+pub struct Approved {
+    text: String,
+    files: Files,
+}
 
 impl Approved {
     pub fn text(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     pub fn into_text(self) -> String {
-        self.0
+        self.text
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// Whether it may write a file. Applications name their ways to do so alike.
+    pub fn may_save(&self) -> bool {
+        let text = self.text.to_ascii_lowercase();
+        let words = ["save", "store", "export", "write", "render"];
+        self.files.writes || words.iter().any(|word| text.contains(word))
     }
 }
 
@@ -48,17 +64,31 @@ pub enum Verdict {
 
 /// Judges a script. Blocks, because it resolves symbolic links, and needs 2 MiB of stack at most.
 pub fn check(source: &str, policy: &Policy) -> Verdict {
-    let mut text = without_byte_order_mark(source).to_owned();
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
-    }
+    let text = with_plain_line_ends(source);
     let outcome = stack::examine(&text, policy);
     report::verdict(text, outcome)
 }
 
-/// Approves a script unread: the operator lifted the guard, or the language is not Python.
+/// Approves a script unread, as one that is not Python must be.
 pub fn waive(source: &str) -> Approved {
-    Approved(without_byte_order_mark(source).to_owned())
+    Approved {
+        text: without_byte_order_mark(source).to_owned(),
+        files: Files::default(),
+    }
+}
+
+/// Approves a script whatever it does, and still finds its files. Blocks as [`check`] does.
+pub fn waive_and_read(source: &str, policy: &Policy) -> Approved {
+    let outcome = stack::examine(&with_plain_line_ends(source), policy);
+    Approved {
+        files: outcome.map(|findings| findings.files).unwrap_or_default(),
+        ..waive(source)
+    }
+}
+
+fn with_plain_line_ends(source: &str) -> String {
+    let text = without_byte_order_mark(source);
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn without_byte_order_mark(source: &str) -> &str {

@@ -1,7 +1,7 @@
 //! Collects what the guard saw and words the verdict.
 
 use crate::rules::Rule;
-use crate::{Approved, Verdict};
+use crate::{Approved, Files, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More lines than this bury the advice; the rest are counted.
@@ -19,6 +19,7 @@ const WARNING_PREFIX: &str = "libremodular-mcp guard warning: ";
 /// Keyed by byte offset, so that code which is followed twice is reported once.
 #[derive(Default)]
 pub struct Findings {
+    pub files: Files,
     refusals: BTreeMap<(usize, Rule), String>,
     warnings: BTreeMap<usize, String>,
 }
@@ -75,7 +76,10 @@ pub fn verdict(text: String, outcome: Result<Findings, Unreadable>) -> Verdict {
     if findings.refusals.is_empty() {
         let warnings = warnings(&text, &findings);
         return Verdict::Approved {
-            script: Approved(text),
+            script: Approved {
+                text,
+                files: findings.files,
+            },
             warnings,
         };
     }

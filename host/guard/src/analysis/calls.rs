@@ -139,6 +139,9 @@ impl<'a> Analysis<'a> {
     fn call_outside(&mut self, name: &str, call: &Call<'a>) -> Values {
         self.steps += STEPS_PER_SEARCH;
         self.check_writes(name, call);
+        for argument in call.positional.iter().chain(call.keywords.values()) {
+            self.note_files(argument, false);
+        }
         if self.rules.wraps_a_path(name) {
             let only_keyword = call
                 .keywords

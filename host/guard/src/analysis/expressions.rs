@@ -121,6 +121,9 @@ impl<'a> Analysis<'a> {
             return left.into_iter().chain(right).collect();
         }
         left.combine(&right, |left, right| match (left, operator, right) {
+            (Value::Number(Some(left)), Operator::BitOr, Value::Number(Some(right))) => {
+                Value::Number(Some(left | right))
+            }
             (Value::Number(_), _, Value::Number(_)) => Value::Number(None),
             (Value::Text(text), Operator::Add, _) => Value::Text(text.plus(&right.text())),
             (Value::Path(_), Operator::Div, _) | (_, Operator::Div, Value::Path(_)) => {

@@ -17,6 +17,8 @@ const WRITING_FLAGS: &[&str] = &[
     "os.O_TRUNC",
     "os.O_APPEND",
 ];
+/// The same flags as Linux numbers them.
+const WRITING_BITS: i64 = 0o1 | 0o2 | 0o100 | 0o1000 | 0o2000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Writes {
@@ -66,6 +68,20 @@ impl<'a> Analysis<'a> {
                     .any(|writer| writer.position.is_none() && writer.keyword.is_none())
             {
                 self.check_paths(&name, paths, Writes::Yes, Condition::Application, at);
+                self.note_files(paths, true);
+            }
+        }
+    }
+
+    /// Any function may save to a path that it is given, or open it to save there later.
+    pub fn note_files(&mut self, values: &Values, may_go_on: bool) {
+        for value in values.iter() {
+            if let Value::Text(text) | Value::Path(text) = value
+                && text.exact().is_some()
+                && text.known.starts_with(['/', '~', 'f', 'F'])
+            {
+                let path = text.without_file_scheme().expand_user(&self.home());
+                self.findings.files.note(&path, may_go_on);
             }
         }
     }
@@ -95,6 +111,8 @@ impl<'a> Analysis<'a> {
             .iter()
             .map(Value::text)
         {
+            self.findings.files.writes = true;
+            self.findings.files.note(&path, false);
             match self.locate(path, at) {
                 Destination::Inside => {}
                 Destination::Outside(path) if writes == Writes::Yes => {
@@ -135,7 +153,8 @@ fn flag_writes(flag: &Value) -> Writes {
     match flag {
         Value::Name(name) if WRITING_FLAGS.contains(&&**name) => Writes::Yes,
         Value::Name(name) if name.starts_with("os.O_") => Writes::No,
-        Value::Number(Some(0)) => Writes::No,
+        Value::Number(Some(bits)) if bits & WRITING_BITS == 0 => Writes::No,
+        Value::Number(Some(_)) => Writes::Yes,
         _ => Writes::Perhaps,
     }
 }

@@ -2,6 +2,7 @@
 //! them apart and `tokens` hands each to the parser as a call. Offsets never change.
 
 mod errors;
+mod excepts;
 mod fstrings;
 mod scanner;
 mod tokens;

@@ -55,7 +55,8 @@ impl Tokens {
     }
 
     pub(super) fn into_stream(self) -> impl Iterator<Item = LexResult> {
-        self.list.into_iter().map(Ok).chain(self.error.map(Err))
+        let list = super::excepts::with_parentheses(self.list);
+        list.into_iter().map(Ok).chain(self.error.map(Err))
     }
 
     fn push(&mut self, token: Tok, range: TextRange) {

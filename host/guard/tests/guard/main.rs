@@ -2,6 +2,7 @@
 
 mod application;
 mod corpus;
+mod files;
 mod limits;
 mod names;
 mod properties;

@@ -156,3 +156,13 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
     }
     assert_eq!(waive("\u{feff}eval(\r\n").into_text(), "eval(\r\n");
 }
+
+#[test]
+fn exceptions_need_no_parentheses_unless_they_are_named() {
+    let guard = Guard::new();
+    let prelude = "try: pass\n";
+    let clauses = ["except A, B: x = 1, 2", "except* A, b[1:2], c(1, 2),: pass"];
+    guard.expect_after(prelude, "ok", &clauses);
+    guard.expect_after(prelude, "G-5", &["except A, eval(x): pass"]);
+    guard.expect_after(prelude, "syntax error at 2", &["except A, B as c: pass"]);
+}

@@ -1,0 +1,35 @@
+//! The files that a script names, so that the hub can keep their bytes before it runs.
+
+use crate::paths::Text;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// Far more than a script spells out.
+const MAX_NAMED: usize = 256;
+
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    /// Absolute, as the script spells them. It may only read them, and may write others.
+    pub named: BTreeSet<NamedFile>,
+    /// Whether it calls anything that is known to write a file.
+    pub writes: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NamedFile {
+    Whole(PathBuf),
+    /// The last name goes on, as with a page's number or an ending that the application adds.
+    Start(PathBuf),
+}
+
+impl Files {
+    pub(crate) fn note(&mut self, path: &Text, may_go_on: bool) {
+        let known = &*path.known;
+        if known.starts_with('/') && !known.ends_with('/') && self.named.len() < MAX_NAMED {
+            self.named.insert(match path.exact() {
+                Some(_) if !may_go_on => NamedFile::Whole(known.into()),
+                _ => NamedFile::Start(known.into()),
+            });
+        }
+    }
+}
