@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 
 /// A panic fails one call only, so this mutex does not pass it on to later ones.
 #[derive(Default)]
@@ -46,7 +47,18 @@ impl Drop for Raised<'_> {
 
 /// Runs `work` off the thread that serves calls.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
+    joined(tokio::task::spawn_blocking(work)).await
+}
+
+/// Runs `work` as a task, which goes on to its end even if nobody waits for it any more.
+pub fn spawned<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> impl Future<Output = T> {
+    joined(tokio::spawn(work))
+}
+
+async fn joined<T>(task: JoinHandle<T>) -> T {
+    match task.await {
         Ok(value) => value,
         Err(error) => std::panic::resume_unwind(error.into_panic()),
     }

@@ -15,8 +15,10 @@ use super::message::{Ending, Greeting, Message};
 use crate::call::{Call, Fate, unix_millis};
 use crate::contract::{Failure, Reply};
 
-/// How long an interrupted script has to stop and be rolled back.
+/// How long an interrupted script has to stop.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
+/// Ending the application in a slow rollback would lose the work of finished scripts.
+const ROLLBACK_GRACE: Duration = Duration::from_secs(120);
 /// An older greeting says too little about whether the bridge is still there.
 const HAIL_LIFE: Duration = Duration::from_millis(10);
 
@@ -90,6 +92,17 @@ impl Connection {
             Some(sent) if sent.elapsed() < HAIL_LIFE => self.frames.flush().await?,
             _ => self.request(json!({ "type": "greet" }), &[]).await?,
         }
+        self.greeting().await
+    }
+
+    /// A launched bridge's first greeting, with the warnings from its start.
+    pub async fn greet_first(&mut self) -> Result<Greeting, Break> {
+        self.request(json!({ "type": "greet", "warnings": true }), &[])
+            .await?;
+        self.greeting().await
+    }
+
+    async fn greeting(&mut self) -> Result<Greeting, Break> {
         match self.answer().await?.message {
             Message::Greeting(greeting) => Ok(greeting),
             _ => Err(out_of_turn()),
@@ -115,6 +128,25 @@ impl Connection {
         let mut header = place.header("call", deadline);
         header["operation"] = operation.into();
         header["arguments"] = arguments.into();
+        self.exchange(header).await
+    }
+
+    /// Asks for a checkpoint, or for the rest of one. The caller limits the wait.
+    pub async fn checkpoint(
+        &mut self,
+        place: Place<'_>,
+        operation: &str,
+        order: Value,
+        deadline: Instant,
+    ) -> Result<Result<Reply, Failure>, Break> {
+        let mut header = place.header("call", deadline);
+        header["operation"] = operation.into();
+        header["arguments"] = json!({});
+        header["checkpoint"] = order;
+        self.exchange(header).await
+    }
+
+    async fn exchange(&mut self, header: Value) -> Result<Result<Reply, Failure>, Break> {
         self.request(header, &[]).await?;
         let Frame {
             message, payload, ..
@@ -138,6 +170,8 @@ impl Connection {
     pub async fn run(&mut self, call: &Call, place: Place<'_>, job: Job) -> Result<(), Break> {
         let mut header = place.header("run", call.clock.deadline());
         header["undo"] = job.undo.into();
+        header["may_save"] = job.script.may_save().into();
+        header["report_end"] = true.into();
         header["options"] = job.options.into();
         header["max_output_bytes"] = call.max_output_bytes.into();
         self.frames.codec_mut().expect_result(call.max_output_bytes);
@@ -154,7 +188,13 @@ impl Connection {
                 .await?;
             self.follow(call).await
         };
-        timeout(INTERRUPT_GRACE, wind_down)
+        if let Ok(ended) = timeout(INTERRUPT_GRACE, wind_down).await {
+            return ended;
+        }
+        if !call.record().has_ended {
+            return Err(Break::Silent);
+        }
+        timeout(ROLLBACK_GRACE, self.follow(call))
             .await
             .unwrap_or(Err(Break::Silent))
     }
@@ -168,6 +208,21 @@ impl Connection {
                 Message::Output { stream } => {
                     call.record()
                         .add_output(stream, &payload, call.max_output_bytes);
+                    continue;
+                }
+                Message::Ended {
+                    error,
+                    hint,
+                    duration_ms,
+                } => {
+                    call.report("finishing the script's undo step");
+                    let mut record = call.record();
+                    record.has_ended = true;
+                    // No bridge can make a script take longer than the hub has waited.
+                    let waited = record.sent_at.map(|sent| sent.elapsed());
+                    record.ran_for = duration_ms.map(Duration::from_millis).min(waited);
+                    record.outcome.error = error.map(Into::into);
+                    record.outcome.hint = hint;
                     continue;
                 }
                 Message::Outcome(ending) => settle(call, *ending),
@@ -233,6 +288,7 @@ fn settle(call: &Call, ending: Ending) {
     record.outcome.hint = ending.hint;
     record.outcome.warnings = ending.warnings;
     record.truncated = ending.truncated;
+    record.only_read = ending.changed == Some(false);
     record.cut.extend(ending.cut.into_iter().take(2));
     record.settle(match ending.status.as_str() {
         "ok" => Fate::Succeeded,

@@ -24,6 +24,12 @@ pub enum Message {
     Output {
         stream: Stream,
     },
+    /// The script is over; keeping or taking back its changes is not.
+    Ended {
+        error: Option<Exception>,
+        hint: Option<String>,
+        duration_ms: Option<u64>,
+    },
     Outcome(Box<Ending>),
     Reply {
         #[serde(default)]
@@ -49,6 +55,7 @@ pub struct Greeting {
     app_version: Option<String>,
     bridge_version: Option<String>,
     pub last_script: Option<Value>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,6 +66,8 @@ pub struct Ending {
     pub error: Option<Exception>,
     pub hint: Option<String>,
     rollback: Option<String>,
+    /// False when the script only looked.
+    pub changed: Option<bool>,
     pub truncated: bool,
     pub cut: Vec<Stream>,
     pub warnings: Vec<String>,

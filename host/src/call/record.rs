@@ -17,6 +17,10 @@ pub struct Record {
     /// The streams that reached `max_output_bytes`.
     pub cut: Vec<Stream>,
     pub truncated: bool,
+    /// The bridge is sure that the script changed no document.
+    pub only_read: bool,
+    /// The script is over, though its rollback may not be.
+    pub has_ended: bool,
     pub sent_at: Option<Instant>,
     pub ran_for: Option<Duration>,
     /// The bridge's memory of a script whose answer was not delivered.

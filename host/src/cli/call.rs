@@ -92,6 +92,10 @@ impl Run {
             if !body["result"].is_null() {
                 say_json(&body["result"])?;
             }
+            for file in body["replaced"].as_array().into_iter().flatten() {
+                let (path, kept) = (text(&file["path"]), text(&file["kept"]));
+                label(CAUTION, "replaced", &format!("{path}, kept as {kept}"));
+            }
             for key in ["hint", "rollback"] {
                 body[key].as_str().inspect(|note| label(CAUTION, key, note));
             }
@@ -173,7 +177,8 @@ fn call(
             tool(hub, arguments, &caller),
         )
         .await;
-        let notices = with_progress(|| "saving".into(), hub.close()).await;
+        with_progress(|| "saving".into(), hub.close()).await;
+        let notices = hub.take_notices();
         if !notices.is_empty() {
             let known = answer.body["warnings"]
                 .as_array()

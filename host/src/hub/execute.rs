@@ -7,7 +7,7 @@ use libremodular_guard::{Approved, Policy, Verdict};
 use serde_json::{Value, json};
 
 use super::arguments::{DEFAULT_PICTURE_SIZE, Execute};
-use super::changes::{Changes, Snapshot};
+use super::files::Report;
 use super::picture::Capture;
 use super::verdict::{self, Conclusion};
 use super::{Answer, Arguments, Hub, Target, denied_path, fit};
@@ -29,7 +29,7 @@ pub(super) struct Extras {
     pub warnings: Vec<String>,
     /// Lines that go before the script's own on `stderr`.
     pub guard_warnings: Vec<String>,
-    pub changes: Changes,
+    pub files: Report,
     pub capture: Option<Capture>,
 }
 
@@ -63,16 +63,18 @@ impl Hub {
 
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
-        let before = Snapshot::take(&target.authority);
-        let outcome = guest
-            .execute(Script {
-                approved,
-                undo: request.undo,
-            })
-            .await;
+        extras.warnings.extend(self.recover_files(target).await);
+        let files = self.watch_files(target, &approved, call).await;
+        let undo = request.undo;
+        let outcome = tokio::select! {
+            biased;
+            outcome = guest.execute(Script { approved, undo }) => outcome,
+            never = files.follow() => match never {},
+        };
         let fate = call.record().fate.clone();
+        extras.files = files.finish(&fate).await;
+        extras.warnings.append(&mut extras.files.warnings);
         if !matches!(fate, Fate::NotSent | Fate::Declined(_)) {
-            extras.changes = before.changes(&target.authority);
             *target.last_script.lock() = None;
         }
 
@@ -140,12 +142,14 @@ impl Hub {
             call.record().entry.guard = Guard::NotApplicable;
             return Ok(libremodular_guard::waive(&script));
         }
+        let policy = self.guard_policy(target);
         if self.config.security.allow_dangerous_scripts {
             call.record().entry.guard = Guard::Bypassed;
-            return Ok(libremodular_guard::waive(&script));
+            return Ok(
+                blocking(move || libremodular_guard::waive_and_read(&script, &policy)).await,
+            );
         }
 
-        let policy = self.guard_policy(target);
         let is_small = script.len() <= INLINE_GUARD_BYTES;
         let check = move || libremodular_guard::check(&script, &policy);
         let verdict = if is_small {
@@ -184,10 +188,14 @@ impl Hub {
         let work = work_dir.to_string_lossy().into_owned();
         let mut environment = vec![("LMM_WORK_DIR".to_owned(), work.clone())];
         let is_launched = target.launcher().is_some();
-        let recipes = app.module.manifest.recipes.values().filter(|_| is_launched);
-        for (key, template) in recipes.flat_map(|recipe| &recipe.env) {
-            let value = fill(template, |name| (name == "work").then(|| work.clone()));
-            environment.extend(value.map(|value| (key.clone(), value)));
+        for (name, recipe) in app.module.manifest.recipes.iter().filter(|_| is_launched) {
+            // Only `~` is the user's home there.
+            let profile = self.paths.profile(&app.name, name);
+            environment.push(("HOME".into(), profile.to_string_lossy().into_owned()));
+            for (key, template) in &recipe.env {
+                let value = fill(template, |name| (name == "work").then(|| work.clone()));
+                environment.extend(value.map(|value| (key.clone(), value)));
+            }
         }
         Policy {
             work_dir: work_dir.clone(),
@@ -235,6 +243,10 @@ impl Hub {
             }
             if is_wanted {
                 extras.warnings.splice(..0, target.take_notices());
+            } else if let Some(launcher) = target.launcher() {
+                let unheard = extras.warnings.iter().chain(&outcome.warnings);
+                let notices = unheard.map(|warning| format!("Of a cancelled call: {warning}"));
+                launcher.site.notices.extend(notices);
             }
         }
         let was_started = conclusion.was_started;
@@ -250,7 +262,7 @@ impl Hub {
 fn remembered(body: &Value) -> Value {
     let mut kept = json!({ "finished_at": timestamp(), "target": body["app"] });
     for key in [
-        "status", "reason", "result", "error", "rollback", "stdout", "stderr",
+        "status", "reason", "result", "error", "rollback", "stdout", "stderr", "replaced",
     ] {
         if let Some(value) = body.get(key) {
             kept[key] = value

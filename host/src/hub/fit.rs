@@ -98,11 +98,15 @@ pub(super) fn script_answer(
         ),
         (
             "files",
-            (!extras.changes.files.is_empty()).then(|| extras.changes.files.into()),
+            (!extras.files.changed.is_empty()).then(|| extras.files.changed.into()),
         ),
         (
             "files_incomplete",
-            extras.changes.is_incomplete.then(|| true.into()),
+            extras.files.is_incomplete.then(|| true.into()),
+        ),
+        (
+            "replaced",
+            (!extras.files.replaced.is_empty()).then(|| json!(extras.files.replaced)),
         ),
         (
             "warnings",
@@ -213,6 +217,15 @@ fn shorten_notes(body: &mut Value, room: usize) -> bool {
         files
             .iter_mut()
             .for_each(|file| shorten(file, MAX_NOTE_BYTES / 8));
+    }
+    if let Some(Value::Array(replaced)) = body.get_mut("replaced") {
+        // Whole or not at all: half a path leads nowhere.
+        let (listed, mut spent) = (replaced.len(), 0);
+        replaced.retain(|entry| {
+            spent += cost(entry);
+            spent <= room / 4
+        });
+        was_cut |= replaced.len() < listed;
     }
     was_cut
 }

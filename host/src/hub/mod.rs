@@ -1,9 +1,9 @@
 //! The two tools, whatever carries them: MCP or the command line.
 
 mod arguments;
-mod changes;
 mod denied_path;
 mod execute;
+mod files;
 mod fit;
 mod overview;
 mod picture;
@@ -87,11 +87,14 @@ impl Hub {
         drop(self.room.acquire_many(MAX_CALLS_AT_ONCE).await);
     }
 
-    /// Saves and ends what the hub launched. Returns what no answer has said yet.
-    pub async fn close(&self) -> Vec<String> {
-        futures::future::join_all(self.targets.iter().map(Target::close))
-            .await
-            .concat()
+    /// Saves and ends what the hub launched.
+    pub async fn close(&self) {
+        futures::future::join_all(self.targets.iter().map(Target::close)).await;
+    }
+
+    /// What no answer has said yet. Left alone, it waits for the next hub.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.targets.iter().flat_map(Target::take_notices).collect()
     }
 
     fn begin(&self, tool: &str, arguments: &Arguments, caller: &Caller) -> Arc<Call> {

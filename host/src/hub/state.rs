@@ -61,7 +61,7 @@ impl Hub {
                     .map(|target| target.take_notices());
                 warnings.splice(..0, notices.unwrap_or_default());
             }
-            Err(failure) => warnings = vec![failure.message().to_owned()],
+            Err(failure) => warnings.insert(0, failure.message().to_owned()),
         }
         body["warnings"] = warnings.into();
         let own = target.and_then(|target| target.last_script.lock().clone());
@@ -86,6 +86,7 @@ impl Hub {
         target.hail();
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
+        warnings.extend(self.recover_files(target).await);
         call.report("reading the state");
         let snapshot = guest.state(request.page).await?;
         if snapshot.state.len() > MAX_STATE_BYTES {

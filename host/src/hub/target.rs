@@ -114,15 +114,14 @@ impl Target {
     /// What the next delivered answer must say.
     pub fn take_notices(&self) -> Vec<String> {
         self.launcher()
-            .map(|it| std::mem::take(&mut *it.site.notices.lock()))
+            .map(|it| it.site.notices.take())
             .unwrap_or_default()
     }
 
-    pub async fn close(&self) -> Vec<String> {
+    pub async fn close(&self) {
         if let Some(launcher) = self.launcher() {
             launcher.close().await;
         }
-        self.take_notices()
     }
 }
 

@@ -50,11 +50,12 @@ pub fn conclude(call: &Call, returned: Result<Outcome, Failure>) -> Conclusion {
     if !was_started && status != "error" {
         outcome = Outcome::default();
     }
+    let has_own_error = record.has_ended && !matches!(record.fate, Fate::Stopped);
     match status {
         "ok" => (outcome.error, outcome.rollback) = (None, None),
         "error" => outcome.error = outcome.error.or_else(unexplained),
         // The interruption is the hub's exception, not the script's.
-        "timeout" => outcome.error = None,
+        "timeout" if !has_own_error => outcome.error = None,
         _ => {}
     }
     if was_started && status != "ok" {

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use rustix::fs::{CWD, Mode, mkfifoat};
 use tokio::net::unix::pipe::{OpenOptions, Receiver};
 use tokio::time::{Instant, sleep};
 
-use super::Site;
+use super::{CheckpointFolder, Site};
 use crate::call::Call;
 use crate::contract::Failure;
 use crate::user::private;
@@ -30,6 +31,8 @@ pub struct Custody {
     pub requests: Arc<Receiver>,
     pub unsaved: u32,
     pub unsaved_since: Option<Instant>,
+    /// Exists if the last start ended in a crash, and not by a hub's doing.
+    crash_mark: PathBuf,
 }
 
 impl Custody {
@@ -77,9 +80,17 @@ impl Custody {
             requests: Arc::new(requests),
             unsaved: lost.unwrap_or(0),
             unsaved_since: None,
+            crash_mark: path("crashed"),
         };
-        if custody.unsaved > 0 {
-            site.notices.lock().push(format!(
+        let checkpoint = CheckpointFolder::of(&site.work_dir);
+        checkpoint.remove_drafts();
+        if std::fs::remove_file(&custody.crash_mark).is_err() {
+            checkpoint.forget_unfinished_loads();
+        }
+        site.remove_temporary_files(recipe).await;
+        site.notices.inherit();
+        if !checkpoint.take_saved_at_exit() && custody.unsaved > 0 {
+            site.notices.push(format!(
                 "{} ended without saving. {}",
                 site.manifest().title,
                 custody.loss()
@@ -102,9 +113,14 @@ impl Custody {
         let _ = self.count(self.unsaved.saturating_add(1));
     }
 
-    pub fn saved(&mut self) {
-        self.unsaved_since = None;
-        let _ = self.count(0);
+    /// A checkpoint holds the first `scripts` of those that were unsaved.
+    pub fn saved(&mut self, scripts: u32) {
+        let _ = self.count(self.unsaved.saturating_sub(scripts));
+        self.unsaved_since = (self.unsaved > 0).then(Instant::now);
+    }
+
+    pub fn crashed_on_start(&self) {
+        let _ = private::open_lock(&self.crash_mark);
     }
 
     /// What ending the application now costs, as a sentence.

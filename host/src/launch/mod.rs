@@ -1,14 +1,18 @@
 //! The programs that the hub starts for a target, and keeps warm.
 
+mod checkpoint;
+mod checkpoint_folder;
 mod custody;
 mod drain;
 mod find;
 mod installation;
 mod instance;
+mod notices;
 mod process;
 mod quota;
 mod rest;
 mod site;
+mod start;
 mod unpack;
 
 use std::collections::BTreeMap;
@@ -16,6 +20,7 @@ use std::sync::Arc;
 
 use tokio_util::task::AbortOnDropHandle;
 
+pub use checkpoint_folder::CheckpointFolder;
 pub use drain::{Drain, Keep, output_pipe};
 pub use instance::Slot;
 pub use process::Process;

@@ -44,7 +44,7 @@ impl Process {
             hold: None,
         };
         Ok(Self {
-            tree: site.spawn(call, recipe, descriptors).await?,
+            tree: site.spawn(call, recipe, descriptors).await?.0,
             recipe: recipe.to_owned(),
             is_new: true,
             stdin: Some(stdin.0),

@@ -50,18 +50,28 @@ impl Site {
                 "the folders of `{name}` are {passed}, too far for it to start. {way_out}"
             )));
         }
-        let notice =
-            format!("The folders of `{name}` are {passed}, and little more fits. {way_out}");
-        let mut notices = self.notices.lock();
-        if !notices.contains(&notice) {
-            notices.push(notice);
-        }
+        self.notices.push(format!(
+            "The folders of `{name}` are {passed}, and little more fits. {way_out}"
+        ));
         let with_leeway =
             |used: u64, cap: u64| (used + cap / LEEWAY_DIVISOR).clamp(cap, CEILING * cap);
         Ok((
             with_leeway(used.bytes, bytes),
             with_leeway(used.files, files),
         ))
+    }
+
+    /// How many more bytes fit into `recipe`'s folders.
+    pub(super) async fn room(&self, recipe: &str, allowance: u64) -> u64 {
+        let (folders, files) = (self.quota_folders(recipe), self.limits.max_work_files);
+        let used = blocking(move || disk_usage(&folders, CEILING * files)).await;
+        allowance.saturating_sub(used.bytes)
+    }
+
+    /// Only while no program of the recipe runs. They may hold the text of an encrypted document.
+    pub(super) async fn remove_temporary_files(&self, recipe: &str) {
+        let folder = self.paths.profile(&self.app.name, recipe).join("tmp");
+        let _ = blocking(move || std::fs::remove_dir_all(folder)).await;
     }
 
     /// What to add, after a space, to the news of `ending`. Empty unless the disk was the cause.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use libremodular_confine::{self as confine, Descriptors, Launch, Policy, Tree};
 use tokio::sync::OnceCell;
 
+use super::notices::Notices;
 use super::unpack::Unpacked;
 use crate::call::Call;
 use crate::config::{App, Config, Limits, Roots};
@@ -29,8 +30,7 @@ pub struct Site {
     pub limits: Limits,
     pub confine: bool,
     pub work_dir: PathBuf,
-    /// Things that the next delivered answer must say, such as that work was lost.
-    pub notices: Shared<Vec<String>>,
+    pub notices: Notices,
     /// Up while a bridge's program starts.
     pub starting: Flag,
     /// Programs that were found, by their name in the manifest.
@@ -57,7 +57,7 @@ impl Site {
             paths: paths.clone(),
             limits: config.hub.clone(),
             confine: config.security.confine,
-            notices: Shared::default(),
+            notices: Notices::new(paths.locks().join(format!("{}.notices", app.name))),
             starting: Flag::default(),
             found: Shared::default(),
             unpacked: OnceCell::new(),
@@ -84,12 +84,13 @@ impl Site {
             .context("no such program")
     }
 
+    /// The running program, and the bytes that its folders may hold.
     pub(super) async fn spawn(
         &self,
         call: &Call,
         name: &str,
         descriptors: Descriptors,
-    ) -> Result<Tree, Failure> {
+    ) -> Result<(Tree, u64), Failure> {
         let (recipe, program) = self.recipe(name)?;
         self.check_confinement(&self.app.roots)?;
         self.find_prefixes(recipe.args.iter().chain(recipe.env.values()), Some(call))
@@ -107,12 +108,21 @@ impl Site {
         let mut launch = self.prepare(&plan, &recipe.profile_files).await?;
         (launch.limits.disk_bytes, launch.limits.files) = allowance;
         if descriptors.bridge.is_some() {
-            launch
-                .env
-                .push(("LIBREMODULAR_BRIDGE_FD".into(), "3".into()));
+            launch.env.extend([
+                ("LIBREMODULAR_BRIDGE_FD".into(), "3".into()),
+                ("LIBREMODULAR_USER_HOME".into(), text(&self.paths.home)),
+            ]);
+        }
+        if let Some(policy) = &mut launch.policy
+            && !self.app.roots.write.is_empty()
+        {
+            let kept = self.paths.replaced(&self.app.name);
+            private::create_folder(&kept)?;
+            policy.own_read.push(kept);
         }
         call.launch(&format!("{name}: {}", plan.path.display()))?;
-        Ok(Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?)
+        let tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
+        Ok((tree, launch.limits.disk_bytes))
     }
 
     /// Refuses, with the reason, when the promised confinement cannot be had.

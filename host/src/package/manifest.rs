@@ -39,6 +39,9 @@ pub struct Manifest {
     pub run_options: Signature,
     #[serde(default)]
     pub guard: ApplicationRules,
+    /// Patterns for the names of what the application leaves beside a file when killed saving it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub temporary_files: Vec<String>,
     pub launch: Option<Launch>,
     pub addon: Option<Addon>,
 }

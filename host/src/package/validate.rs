@@ -44,6 +44,13 @@ pub fn validate(manifest: &Manifest) -> Result<()> {
             "[bridge] file must be a plain name that ends in .py"
         );
     }
+    for pattern in &manifest.temporary_files {
+        ensure!(
+            glob::Pattern::new(pattern).is_ok() && !pattern.contains('/'),
+            "temporary_files: {} is not a pattern for a file's name",
+            quoted(pattern)
+        );
+    }
     manifest.operations.keys().try_for_each(|key| name(key))?;
     let main = manifest.programs.values().filter(|program| program.main);
     ensure!(main.count() <= 1, "only one program can have main = true");

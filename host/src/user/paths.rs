@@ -74,6 +74,11 @@ impl Paths {
         self.data.join("locks")
     }
 
+    /// The earlier bytes of the files that the target's scripts wrote over.
+    pub fn replaced(&self, target: &str) -> PathBuf {
+        self.data.join("replaced").join(target)
+    }
+
     pub fn modules(&self) -> PathBuf {
         self.data.join("modules")
     }
@@ -102,6 +107,7 @@ impl Paths {
             self.locks(),
             self.modules(),
             self.work_dir(""),
+            self.replaced(""),
             self.cache.clone(),
             self.captures.clone(),
         ];

@@ -15,6 +15,9 @@ use crate::{Ending, Launch};
 pub const WAKE: u8 = b'w';
 /// Measure everything now, and answer.
 pub const CHECK: u8 = b'c';
+/// The program begins to save its work, and has done so.
+pub const SAVING: u8 = b's';
+pub const SAVED: u8 = b'd';
 
 #[derive(Serialize, Deserialize)]
 pub struct Order {

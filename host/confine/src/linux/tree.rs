@@ -85,6 +85,16 @@ impl Tree {
         self.tell(control::WAKE);
     }
 
+    /// Says whether the program is saving its work. Meanwhile it may pass its disk quota, since
+    /// the old copy stays until the new one is whole, and only [`Self::stop`] ends it at once.
+    pub fn set_saving(&self, is_saving: bool) {
+        self.tell(if is_saving {
+            control::SAVING
+        } else {
+            control::SAVED
+        });
+    }
+
     /// Has every limit measured now. Returns the ending if the tree did not survive that.
     ///
     /// This ties a cap to the call that passed it, however short the call was.
@@ -105,6 +115,7 @@ impl Tree {
 
     /// Asks the program to leave, kills what is left after a moment, and waits for that.
     pub async fn stop(&mut self) -> Ending {
+        self.set_saving(false);
         self.hang_up();
         self.ended().await
     }

@@ -29,8 +29,11 @@ const IDLE_AFTER: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(100);
 /// Routine walks of the folders take at most one part in this many of a core.
 const WALK_SHARE: u32 = 500;
+/// Times the quota, while saving: the old copy, the new one and the application's drafts of it.
+const SAVING_LEEWAY: u64 = 4;
 
 pub struct Meter {
+    is_saving: bool,
     limits: Limits,
     max_threads: u64,
     tree: Vec<Process>,
@@ -55,6 +58,7 @@ impl Meter {
         let processors = std::thread::available_parallelism().map_or(1, |n| n.get() as u64);
         let quota_dirs = outermost(&limits.quota_dirs);
         Self {
+            is_saving: false,
             max_threads: u64::from(limits.processes) * THREADS_PER_PROCESS
                 + processors * THREADS_PER_PROCESSOR,
             tree: Vec::new(),
@@ -73,6 +77,17 @@ impl Meter {
                 ..limits.clone()
             },
         }
+    }
+
+    /// What was measured during a save says nothing about the time after it.
+    pub fn set_saving(&mut self, is_saving: bool) {
+        self.is_saving = is_saving;
+        self.held.deleted = Usage::default();
+        self.walk_owed = true;
+    }
+
+    pub fn is_saving(&self) -> bool {
+        self.is_saving
     }
 
     pub fn wake(&mut self) {
@@ -197,8 +212,9 @@ impl Meter {
 
     fn compare_quota(&self) -> Result<(), Limit> {
         let (stored, deleted) = (self.stored, self.held.deleted);
+        let leeway = if self.is_saving { SAVING_LEEWAY } else { 1 };
         at_most(
-            stored.bytes.saturating_add(deleted.bytes),
+            stored.bytes.saturating_add(deleted.bytes).div_ceil(leeway),
             self.limits.disk_bytes,
             Limit::Disk,
         )?;

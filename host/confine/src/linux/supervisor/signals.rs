@@ -52,3 +52,9 @@ pub fn block_only(signals: &[i32]) -> io::Result<libc::sigset_t> {
         Ok(set)
     }
 }
+
+/// Makes a write past the size limit fail, where it would end the program and its unsaved work.
+pub fn survive_large_files() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}

@@ -84,6 +84,7 @@ fn set_apart(file_bytes: u64) -> io::Result<()> {
     process::setsid()?;
     process::set_parent_process_death_signal(Some(Signal::KILL))?;
     signals::block_only(&[])?;
+    signals::survive_large_files();
     // A preference only: some containers do not allow it.
     let _ = std::fs::write("/proc/self/oom_score_adj", OOM_SCORE);
     lower(Resource::Core, CORE_BYTES)?;

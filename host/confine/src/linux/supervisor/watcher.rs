@@ -19,11 +19,15 @@ use crate::{Ending, Limit};
 
 /// Time for a worker to put its document back, too short for anyone to wait on.
 const GRACE: Duration = Duration::from_millis(300);
+/// Clients kill the hub soon after closing its input, which is when it begins a checkpoint.
+const SAVING_GRACE: Duration = Duration::from_secs(120);
 
 struct Watcher<'a> {
     program: Program,
     /// False once the program is reaped, after which its number may be a stranger's.
     running: bool,
+    /// Set when the hub has gone during a save.
+    orphaned_until: Option<Instant>,
     control: &'a UnixStream,
     signals: &'a Signals,
     meter: Meter,
@@ -35,6 +39,7 @@ pub fn watch(program: Program, inherited: &Inherited, signals: &Signals) -> Endi
     let mut watcher = Watcher {
         program,
         running: true,
+        orphaned_until: None,
         control: &inherited.control,
         signals,
         meter,
@@ -64,7 +69,10 @@ impl Watcher<'_> {
     fn until_the_end(&mut self) -> Ending {
         let mut looked = Instant::now();
         loop {
-            let mut step = self.serve(looked + self.meter.pause(), true);
+            if self.orphaned_until.is_some_and(|end| Instant::now() >= end) {
+                return Ending::Stopped;
+            }
+            let mut step = self.serve(looked + self.meter.pause(), self.orphaned_until.is_none());
             if step.is_ok() && looked.elapsed() >= self.meter.pause() {
                 step = self.meter.glance().map_err(Ending::from);
                 looked = Instant::now();
@@ -162,17 +170,22 @@ impl Watcher<'_> {
     fn on_hub(&mut self) -> Result<(), Ending> {
         let mut bytes = [0; 256];
         let count = self.control.read(&mut bytes).unwrap_or(0);
-        if count == 0 {
+        if count == 0 && !self.meter.is_saving() {
             return Err(Ending::Stopped);
+        } else if count == 0 {
+            self.orphaned_until = Some(Instant::now() + SAVING_GRACE);
         }
         self.meter.wake();
-        for _ in bytes
-            .iter()
-            .take(count)
-            .filter(|&&byte| byte == control::CHECK)
-        {
-            self.meter.check()?;
-            control::send(self.control, &Report::WithinLimits).map_err(|_| Ending::Stopped)?;
+        for &byte in bytes.iter().take(count) {
+            match byte {
+                control::SAVING | control::SAVED => self.meter.set_saving(byte == control::SAVING),
+                control::CHECK => {
+                    self.meter.check()?;
+                    // If the hub has gone, the next read says so.
+                    let _ = control::send(self.control, &Report::WithinLimits);
+                }
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -65,7 +65,8 @@ impl Check {
             let stage = Stage::new(&candidate, self.mode(manifest)?, &self, &environment.paths)?;
             let tried =
                 conformance::run(&stage, &scripts, self.capture.as_deref(), &mut report).await;
-            let notices = stage.hub.close().await;
+            stage.hub.close().await;
+            let notices = stage.hub.take_notices();
             tried?;
             let saved = match notices.as_slice() {
                 [] => Ok(()),

@@ -1,0 +1,190 @@
+//! What a script does to files: which it makes and changes, and the earlier bytes of those that
+//! it writes over in a write root.
+
+mod changes;
+mod mark;
+mod roots;
+mod spares;
+mod store;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use libremodular_guard::Approved;
+
+use changes::Snapshot;
+use roots::Roots;
+pub use spares::Replaced;
+use spares::Spares;
+use store::Store;
+
+use super::{Hub, Target};
+use crate::call::{Call, Fate};
+use crate::launch::CheckpointFolder;
+use crate::sync::{Shared, blocking};
+
+/// How often a running script's files are looked at, for what the user saves meanwhile.
+const LOOK_EVERY: Duration = Duration::from_millis(40);
+/// Of the files that were written over unseen, so many are named.
+const MAX_NAMED_UNSEEN: usize = 5;
+
+#[derive(Default)]
+pub struct Report {
+    pub changed: Vec<String>,
+    /// There were more files than are looked at or listed.
+    pub is_incomplete: bool,
+    pub replaced: Vec<Replaced>,
+    pub warnings: Vec<String>,
+}
+
+/// The files as a script found them.
+pub struct Watch {
+    snapshot: Snapshot,
+    /// For a script that may save, in a target with write roots.
+    spares: Option<Arc<Shared<Spares>>>,
+    roots: Roots,
+    is_confined: bool,
+}
+
+impl Hub {
+    pub(super) async fn watch_files(
+        &self,
+        target: &Target,
+        script: &Approved,
+        call: &Call,
+    ) -> Watch {
+        let (roots, may_save) = (self.roots(target), script.may_save());
+        let is_launched = target.launcher().is_some();
+        let is_confined = is_launched && self.config.security.confine;
+        let (store, named) = (self.store(target), script.files().named.clone());
+        let module = target.authority.app.module.clone();
+        let left = call
+            .clock
+            .deadline()
+            .saturating_duration_since(tokio::time::Instant::now());
+        let has_write_roots = !roots.write.is_empty();
+        let look = move || {
+            let mut snapshot = Snapshot::take(&roots, may_save);
+            let spares = (may_save && has_write_roots).then(|| {
+                let mut paths = roots.existing_or_new(named);
+                if is_launched {
+                    paths.extend(CheckpointFolder::of(&roots.work_dir).open_files());
+                }
+                let strays = module.manifest.temporary_files.clone();
+                let spares = Spares::take(store, &roots, paths, strays, SystemTime::now() + left);
+                snapshot.include(spares.marks());
+                Arc::new(Shared::new(spares))
+            });
+            Watch {
+                snapshot,
+                spares,
+                roots,
+                is_confined,
+            }
+        };
+        // A work directory alone is looked at sooner than another thread could be woken.
+        if !has_write_roots {
+            return look();
+        }
+        let _pause = call.clock.pause();
+        blocking(look).await
+    }
+
+    /// Puts back the files of a script that was cut off when its hub was killed.
+    pub(super) async fn recover_files(&self, target: &Target) -> Vec<String> {
+        let store = self.store(target);
+        let abandoned = store.abandoned_records();
+        if abandoned.is_empty() {
+            return Vec::new();
+        }
+        let roots = self.roots(target);
+        blocking(move || {
+            let spares = abandoned
+                .into_iter()
+                .filter_map(|record| Spares::resume(&store, record));
+            spares
+                .flat_map(|mut spares| spares.recover(&roots))
+                .collect()
+        })
+        .await
+    }
+
+    fn roots(&self, target: &Target) -> Roots {
+        Roots {
+            work_dir: target.authority.work_dir.clone(),
+            write: target.authority.app.roots.write.clone(),
+            paths: self.paths.clone(),
+        }
+    }
+
+    fn store(&self, target: &Target) -> Store {
+        Store::new(
+            self.paths.replaced(target.name()),
+            self.config.hub.max_work_bytes,
+        )
+    }
+}
+
+impl Watch {
+    /// To run beside the script.
+    pub async fn follow(&self) -> Infallible {
+        while let Some(spares) = self.spares.clone() {
+            tokio::time::sleep(LOOK_EVERY).await;
+            let roots = self.roots.clone();
+            blocking(move || spares.lock().keep_versions_in_between(&roots)).await;
+        }
+        std::future::pending().await
+    }
+
+    pub async fn finish(self, fate: &Fate) -> Report {
+        let was_cut_off = matches!(fate, Fate::Stopped | Fate::Killed(_) | Fate::Lost(_));
+        let has_run = !matches!(fate, Fate::NotSent | Fate::Declined(_));
+        let has_write_roots = !self.roots.write.is_empty();
+        let look = move || self.report(has_run, was_cut_off);
+        if has_write_roots {
+            blocking(look).await
+        } else {
+            look()
+        }
+    }
+
+    fn report(self, has_run: bool, was_cut_off: bool) -> Report {
+        let mut report = Report::default();
+        let mut spares = self.spares.as_ref().map(|spares| spares.lock());
+        if let Some(spares) = &mut spares {
+            spares.settle(&self.roots, has_run, was_cut_off, &mut report);
+        }
+        if !has_run {
+            return report;
+        }
+        let changes = self.snapshot.changes(&self.roots);
+        let mut unseen = Vec::new();
+        for (path, before, after) in changes
+            .written_over
+            .iter()
+            .filter(|_| self.snapshot.may_save)
+        {
+            // A confined program cannot set a mode, so a file that it swaps in has lost it.
+            if self.is_confined && before.inode != after.inode {
+                self.roots.restore_rights(path, before, after);
+            }
+            let is_kept = spares.as_ref().is_some_and(|spares| spares.covers(path));
+            if !is_kept && !path.starts_with(&self.roots.work_dir) {
+                unseen.push(path.to_string_lossy());
+            }
+        }
+        if !unseen.is_empty() {
+            let more = unseen.len().saturating_sub(MAX_NAMED_UNSEEN);
+            unseen.truncate(MAX_NAMED_UNSEEN);
+            unseen.extend((more > 0).then(|| format!("{more} more").into()));
+            report.warnings.push(format!(
+                "These files were written over, and their earlier bytes are not kept: {}. The hub \
+                 keeps those of open documents and of paths that a script spells out.",
+                unseen.join(", ")
+            ));
+        }
+        (report.changed, report.is_incomplete) = (changes.files, changes.is_incomplete);
+        report
+    }
+}
