@@ -101,7 +101,8 @@ fn threads_have_a_wider_cap(mut scene: Scene) {
     let threads = |count| {
         format!("import _thread\nfor _ in range({count}): _thread.start_new_thread(rest, ())\n")
     };
-    scene.succeeds(&threads(cap - 1));
+    // Python before 3.11.6 can crash if it shuts down while a thread is still starting.
+    scene.succeeds(&(threads(cap - 1) + "os._exit(0)"));
     expect(scene, Limit::Threads(cap), &(threads(2 * cap) + "rest()"));
 }
 
