@@ -49,6 +49,8 @@ class Bench:
             hub={"max_work_bytes": QUOTA_BYTES, "max_work_files": QUOTA_FILES},
         )
         with home.serve(env={"RUST_LOG": "module=debug", **(env or {})}) as hub:
+            # The modules flood their log on purpose.
+            hub.echoes_stderr = False
             bench = cls(home, hub)
             bench.assert_sound("faulty")
             bench.assert_sound("neighbour")

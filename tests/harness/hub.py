@@ -27,6 +27,9 @@ class RpcError(Exception):
 class Hub:
     """Get one from `Home.serve()`. Several threads may call it at once."""
 
+    #: pytest shows the copy with a test that fails, but prints what arrives between two tests.
+    echoes_stderr = True
+
     def __init__(self, command, env, cwd):
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
@@ -200,5 +203,5 @@ class Hub:
         with self.process.stderr as stream:
             while chunk := stream.read1():
                 self._stderr += chunk
-                # pytest captures this, and shows it with the test that was running if it fails.
-                os.write(2, chunk)
+                if self.echoes_stderr:
+                    os.write(2, chunk)
