@@ -18,8 +18,9 @@ Result = TypeVar("Result")
 
 #: What a generator waits for before it yields. Small documents are done by then.
 PATIENCE_SECONDS = 0.02
-#: A copy that has used no processor time for this long waits for a thread that it does not have.
+#: A copy that has hardly run for this long waits for a thread that it does not have.
 STALL_SECONDS = 3.0
+_PROGRESS_SECONDS = 0.01
 _DONE = b"\0"
 
 
@@ -85,11 +86,10 @@ class Frozen:
         """
         with suppress(BrokenPipeError):
             os.write(self._orders, order.encode() + b"\n")
-        used, since = None, time.monotonic()
+        used, since = 0.0, time.monotonic()
         while not select.select([self._answers], [], [], PATIENCE_SECONDS)[0]:
-            state, ticks = self._activity()
-            if state != "S" or ticks != used:
-                used, since = ticks, time.monotonic()
+            if (now := self._processor_seconds()) > used + _PROGRESS_SECONDS:
+                used, since = now, time.monotonic()
             elif time.monotonic() - since > STALL_SECONDS:
                 raise ChildProcessError("a forked copy of the application stalled")
             yield
@@ -112,10 +112,11 @@ class Frozen:
             # Giving back a large process's memory takes longer than a small script.
             threading.Thread(target=_reap, args=(pid,), name="lmm-reap", daemon=True).start()
 
-    def _activity(self) -> tuple[str, list[str]]:
-        with open(f"/proc/{self._pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].decode().split()
-        return fields[0], fields[11:13]
+    def _processor_seconds(self) -> float:
+        """By Linux's name for a process's clock: a confined program cannot read its child's /proc."""
+        with suppress(OSError):
+            return time.clock_gettime(~self._pid << 3 | 2)
+        return 0.0
 
 
 def _serve(serve: Callable[[str], object], orders: int, answers: int) -> NoReturn:
