@@ -236,8 +236,8 @@ def test_headless_work_comes_back_after_a_kill_and_a_damaged_checkpoint_is_set_a
         files = NAME + "image.clean_all()\n" + SAVE.format("b.png") + LOAD.format("b.png")
         app.run(gimp.RESET + RED_LEFT + files + gimp.RESET.splitlines()[-2] + RED_LEFT)
         before = named(app)
-        checkpoint = app.work_dir / ".checkpoint/documents.zip"
-        wait_until(lambda: checkpoint.exists() and checkpoint.stat().st_size > 2000, "a checkpoint")
+        checkpoint = app.work_dir / ".checkpoint/documents.json"
+        wait_until(lambda: len(gimp.copies(app)) == 3, "a checkpoint")
         assert named(app) == before
         pid = app.run("result = Gimp.getpid()")
         assert pid in descendants(app.hub.pid)

@@ -1,5 +1,7 @@
 """GIMP 3 for tests, which need the marker `debian13`. `Opened(home, "gimp")` gives it alone."""
 
+import json
+
 from . import opened
 
 RESET = """
@@ -33,3 +35,10 @@ Gimp.Selection.none(image)
 
 def layer_names(gimp):
     return [layer["name"] for layer in gimp.state()["active_image"]["layers"]]
+
+
+def copies(gimp):
+    """The names of the images' copies in the checkpoint."""
+    index = gimp.work_dir / ".checkpoint/documents.json"
+    entries = json.loads(index.read_text())["entries"] if index.exists() else []
+    return [entry["copy"] for entry in entries if entry["copy"]]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Callable
 
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, Unavailable
 
-from . import calls, checkpoint, hints, picture, state
+from . import calls, hints, picture, state
 from .api import Gegl, Gimp, Gio, GLib
+from .checkpoint import Checkpoint
 from .images import Images
 from .loop import Loop
+from .setup import Setup
 from .step import GimpStep
 
 
@@ -23,6 +25,9 @@ class GimpAdapter(Adapter):
             raise Unavailable("this bridge runs inside GIMP: use `libremodular-launch gimp`")
         Gegl.init(None)
         self._images = Images()
+        self._setup = Setup()
+        self._checkpoint = Checkpoint(self._images, self._setup)
+        self.documents = self._checkpoint if settings.launched else None
         self._loop = Loop()
 
     def app_version(self) -> str:
@@ -35,20 +40,13 @@ class GimpAdapter(Adapter):
         return {
             "state": lambda request: state.describe(self._images, request),
             "capture": lambda request: picture.capture(self._images, request),
-            "checkpoint": lambda request: checkpoint.save(self._images, request),
         }
 
     def begin(self, request: Request, label: str | None) -> Step:
-        return GimpStep(self._images, request, undo=label is not None)
+        return GimpStep(self._images, self._setup, self._checkpoint, request, label is not None)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
         return hints.advise(error)
-
-    def restore(self, request: Request) -> None:
-        checkpoint.restore(self._images, request)
-
-    def open_files(self) -> Iterable[str]:
-        return [file.get_path() for image in self._images.all() if (file := image.get_file())]
 
     def attach(self, queue: Queue) -> None:
         calls.install(self._images)

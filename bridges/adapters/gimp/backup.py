@@ -2,117 +2,108 @@
 
 from __future__ import annotations
 
-import hashlib
+import filecmp
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from .api import Gegl, has_window
+from . import items, mending
+from .api import Gimp
+from .calls import Call
 from .checkpoint import write_xcf
-from .images import Images
+from .effects import Effect
+from .images import Images, set_dirty
 
-_LAYER_SETTINGS = ("name", "visible", "opacity", "mode")
+#: Up to here, an image is compared with its duplicate by saving both.
+MAX_COMPARED_BYTES = 32 << 20
 
 
 class Backup:
     def __init__(self, images: Images, image: Any) -> None:
         self._images, self._image = images, image
-        self._facts = images.facts(image)
-        self.id, self.name = image.get_id(), self._facts["name"]
+        self.id, self.name = image.get_id(), images.title(image)
+        self.facts, self._record = images.facts(image), images.record(image)
+        self._keeps_history = image.undo_is_enabled()
+        parts = items.parts(image)
+        self._parts = [part.get_id() for part in parts]
+        self._tattoos = items.tattoos(image, parts)
+        self._painted: set[int] = set()
+        #: Whether `mending` undoes every call so far, and whether any was more than a save.
+        self._is_known, self._is_edited = True, False
         self._copy = image.duplicate()
         images.hidden.add(self._copy.get_id())
-        self._items = [item.get_id() for item in _items(image)]
-        self._digest: bytes | None = None
 
-    def matches(self) -> bool:
-        """XCF holds all that GIMP keeps of an image, so equal files mean equal images."""
-        if not self._image.is_valid() or self._image.get_name() != self.name:
-            return False
-        self._digest = self._digest or _digest(self._copy)
-        if _digest(self._image) != self._digest:
-            return False
-        if not self._facts["dirty"] and not has_window():
-            self._image.clean_all()
-        return True
+    def note(self, call: Call, drawables: list[Any], is_new_filter: bool) -> None:
+        """`drawables` are those of this image that the call is about to work on."""
+        self._is_edited |= call.effect not in (Effect.SAVE, Effect.FLAGS)
+        old = [each for each in drawables if each.get_id() in self._parts]
+        if call.effect in (Effect.PIXELS, Effect.WRITES):
+            self._painted.update(each.get_id() for each in old)
+            # Painting makes plain pixels of text, and a palette may hold one colour twice.
+            plain = Gimp.Layer, Gimp.LayerMask, Gimp.Channel, Gimp.Selection, Gimp.Path
+            self._is_known &= all(type(it) in plain for it in old) and not (
+                old and self._image.get_base_type() == Gimp.ImageBaseType.INDEXED
+            )
+        elif call.effect is Effect.ITEM:
+            self._is_known &= is_new_filter or not old
+        else:
+            self._is_known &= call.effect in (Effect.SAVE, Effect.FLAGS, Effect.SIMPLE)
 
-    def mend(self) -> bool:
-        """Take back the common edits in place, which keeps all ids. Say whether that was all."""
+    def is_untouched(self) -> bool:
+        """For an image that must be left as it is. In doubt, no."""
+        if not self._image.is_valid():
+            return False
+        return not self._is_edited or (self._is_small() and self._saves_alike())
+
+    def mend(self, new_filters: Collection[int]) -> bool:
+        """Take back the common edits in place, and say whether that was all."""
+        image = self._image
         with suppress(Exception):
-            if self._image.is_valid() and self._put_back():
-                return self.matches()
+            is_small = image.is_valid() and self._is_small()
+            if not (image.is_valid() and (self._is_known or is_small)):
+                return False
+            mending.remove_additions(image, set(self._parts), new_filters)
+            if [part.get_id() for part in items.parts(image)] != self._parts:
+                return False
+            painted = self._painted if self._is_known else set(self._parts)
+            if not mending.put_back(image, self._copy, painted):
+                return False
+            items.set_tattoos(image, self._tattoos)
+            if self._keeps_history and not image.undo_is_enabled():
+                image.undo_thaw()
+            set_dirty(image, self.facts["dirty"])
+            if self._images.facts(image) == self.facts and (not is_small or self._saves_alike()):
+                self._images.set_record(image, self._record)
+                return True
         return False
 
     def take_over(self) -> Any:
         copy, self._copy = self._copy, None
         if self._image.is_valid():
             self._image.delete()
-        self._images.adopt(copy, self._facts)
+        items.set_tattoos(copy, self._tattoos)
+        self._images.adopt(copy, self.facts, self._record)
         return copy
 
     def release(self) -> None:
         if self._copy is not None:
             self._images.hidden.discard(self._copy.get_id())
-            self._copy.delete()
+            if self._copy.is_valid():
+                self._copy.delete()
 
-    def _put_back(self) -> bool:
-        image, copy = self._image, self._copy
-        for item in reversed(list(_items(image))):
-            if item.get_id() not in self._items:
-                kind = "layer" if item.is_layer() else "path" if item.is_path() else "channel"
-                getattr(image, f"remove_{kind}")(item)
-        if [item.get_id() for item in _items(image)] != self._items:
-            return False
-        pairs = list(zip(_items(image), _items(copy)))
-        for item, was in pairs:
-            if item.is_layer():
-                _put_layer_back(item, was)
-        _copy_pixels(copy.get_selection(), image.get_selection())
-        selected = copy.get_selected_layers()
-        image.set_selected_layers([item for item, was in pairs if was in selected])
-        image.set_tattoo_state(copy.get_tattoo_state())
-        return True
+    def _is_small(self) -> bool:
+        return all(items.pixel_bytes(it) <= MAX_COMPARED_BYTES for it in (self._copy, self._image))
 
-
-def _items(image: Any) -> Iterator[Any]:
-    waiting = [*image.get_layers(), *image.get_channels(), *image.get_paths()]
-    while waiting:
-        item = waiting.pop(0)
-        waiting += item.get_children() if item.is_group() else []
-        yield item
-
-
-def _put_layer_back(layer: Any, was: Any) -> None:
-    for name in _LAYER_SETTINGS:
-        value = getattr(was, f"get_{name}")()
-        if getattr(layer, f"get_{name}")() != value:
-            getattr(layer, f"set_{name}")(value)
-    if layer.is_group():
-        return
-    if layer.get_offsets() != was.get_offsets():
-        layer.set_offsets(*was.get_offsets()[1:])
-    if not was.get_filters():
-        for effect in layer.get_filters():
-            effect.delete()
-    if not layer.is_text_layer():
-        _copy_pixels(was, layer)
-
-
-def _copy_pixels(source: Any, destination: Any) -> None:
-    area = Gegl.Rectangle.new(0, 0, source.get_width(), source.get_height())
-    buffer = destination.get_buffer()
-    source.get_buffer().copy(area, Gegl.AbyssPolicy.NONE, buffer, area)
-    buffer.flush()
-    destination.update(0, 0, area.width, area.height)
-
-
-def _digest(image: Any) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "image.xcf")
-        write_xcf(image, path)
-        digest = hashlib.sha256()
-        with open(path, "rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-        return digest.digest()
+    def _saves_alike(self) -> bool:
+        """XCF holds all that GIMP keeps of an image. Only duplicates number their items alike."""
+        now = self._image.duplicate()
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                paths = os.path.join(folder, "now.xcf"), os.path.join(folder, "was.xcf")
+                for image, path in zip((now, self._copy), paths):
+                    write_xcf(image, path)
+                return filecmp.cmp(*paths, shallow=False)
+        finally:
+            now.delete()

@@ -1,40 +1,43 @@
-"""Noticing a script's edits as it makes them.
+"""Noticing a script's calls as it makes them.
 
-Opening an undo group marks an image as changed and drops its redo history, even if the group
-stays empty. So each function that can edit is wrapped, and only the images it is given get one.
+GIMP does not say what has changed. Opening an undo group marks an image as changed and drops its
+redo history, even if the group stays empty. So each function that may do more than read is wrapped.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, Callable, Protocol
 
-from .api import Gimp, GObject, has_window, last_error
-from .images import Images
+from .api import Gegl, Gimp, GObject, has_window, last_error
+from .effects import Effect, effect_of, effect_of_procedure, is_watched
+from .images import ALIASED, Images
 
-_CLASSES = (
-    "Image Item Drawable Layer GroupLayer TextLayer Channel LayerMask Selection Path DrawableFilter"
+_CLASSES = frozenset(
+    "Image Item Drawable Channel LayerMask Selection Path DrawableFilter Rasterizable "
+    "Resource Brush Gradient Palette Pattern".split()
 )
-_CLASSES_SINCE_3_2 = "VectorLayer LinkLayer Rasterizable"
-_FUNCTIONS = re.compile(
-    r"airbrush|clone|convolve|dodgeburn|eraser|heal|paintbrush|pencil|smudge|text_font"
-    r"|edit_(named_)?(cut|paste)|floating_sel_|file_save|file_load|context_set_"
-)
-_ONLY_READS = re.compile(
-    r"(stroke_|grid_)?(get|is|has|id|new|find|pick|type|export)(_|$)|_|do_"
-    r"|(duplicate|copy|histogram|bounds|value|mask_bounds|mask_intersect|create_mask)$"
-)
-#: These must not happen inside a group: an edit after them would not mark the image as changed.
-_ENDS_GROUP = re.compile(r"file_save|clean_all|undo_(disable|enable|freeze|thaw)|Image\.delete")
-#: Writing to a buffer goes past the history, and reading from one must not add to it.
-_BUFFERS = ("get_buffer", "get_shadow_buffer")
+_GEGL_WRITERS = {"Node": ("process", "blit_buffer"), "Processor": ("work",)}
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    effect: Effect
+    #: The object that it is called on, if any, and then its arguments.
+    values: list[Any]
+    #: Whether it goes through `Gimp.Procedure.run`.
+    is_procedure: bool = False
+
+    def given(self, kind: Any) -> list[Any]:
+        return [value for value in _flattened(self.values) if isinstance(value, kind)]
 
 
 class Listener(Protocol):
-    def will_use(self, image: Any, edits: bool, ends_group: bool) -> None: ...
+    def before(self, call: Call) -> None: ...
 
-    def failed(self, function: str, reason: str) -> None: ...
+    def after(self, call: Call, result: Any, error: str | None) -> None: ...
 
 
 #: The running script's step.
@@ -43,23 +46,17 @@ _originals: list[tuple[Any, str, Any]] = []
 
 
 def install(images: Images) -> None:
-    newer = [name for name in _CLASSES_SINCE_3_2.split() if hasattr(Gimp, name)]
-    for owner in (getattr(Gimp, name) for name in _CLASSES.split() + newer):
-        for name, member in list(vars(owner).items()):
-            if hasattr(member, "is_method") and (name in _BUFFERS or not _ONLY_READS.match(name)):
-                wrapper = _wrap(f"{owner.__name__}.{name}", getattr(owner, name), images)
-                _replace(owner, name, wrapper if member.is_method() else staticmethod(wrapper))
-    for name in filter(_FUNCTIONS.match, dir(Gimp)):
-        _replace(Gimp, name, _wrap(name, getattr(Gimp, name), images))
-    _replace(Gimp.Procedure, "run", _wrap_procedures(Gimp.Procedure.run))
-    real_name = Gimp.Image.get_name
-
-    def get_name(image: Any) -> str:
-        name = real_name(image)
-        was, alias = images.aliases.get(image.get_id(), (None, name))
-        return str(alias if name == was else name)
-
-    _replace(Gimp.Image, "get_name", get_name)
+    for title in dir(Gimp):
+        if title in _CLASSES or title.endswith("Layer"):
+            owner = getattr(Gimp, title)
+            _watch(owner, f"{title}.", vars(owner))
+    _watch(Gimp, "", dir(Gimp))
+    _watch(Gegl.Buffer, "Gegl.Buffer.", vars(Gegl.Buffer))
+    for title, names in _GEGL_WRITERS.items():
+        _watch(getattr(Gegl, title), f"Gegl.{title}.", names)
+    _replace(Gimp.Procedure, "run", _watching_procedures(Gimp.Procedure.run))
+    for name in ALIASED:
+        _replace(Gimp.Image, name, images.aliased(name, getattr(Gimp.Image, name)))
     if not has_window():
         # The same script then works with a window and without.
         _replace(Gimp.Display, "new", staticmethod(lambda image: None))
@@ -70,30 +67,59 @@ def uninstall() -> None:
         setattr(*_originals.pop())
 
 
+def sees_everything() -> bool:
+    """Whether one function of each kind is wrapped. PyGObject has changed how it stores them."""
+    samples = (Gimp.Layer.new, Gimp.Layer.set_opacity, Gimp.Selection.none, Gimp.pencil)
+    return all(isinstance(sample, _Watched) for sample in samples)
+
+
+class _Watched:
+    def __init__(self, name: str, original: Any, instance: Any = None) -> None:
+        self._name, self._original, self._instance = name, original, instance
+
+    def __get__(self, instance: Any, owner: Any = None) -> _Watched:
+        # Python binds the original, be it a method, a static method or a constructor.
+        bound = getattr(owner if instance is None else instance, _kept_as(self._name))
+        return _Watched(self._name, bound, instance)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if listener is None:
+            return self._original(*arguments, **keywords)
+        values = [] if self._instance is None else [self._instance]
+        call = Call(self._name, effect_of(self._name), [*values, *arguments, *keywords.values()])
+        return _observed(call, lambda: self._original(*arguments, **keywords))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+    @property
+    def __doc__(self) -> Any:  # type: ignore[override]
+        return self._original.__doc__
+
+
+def _watch(owner: Any, prefix: str, names: Iterable[str]) -> None:
+    for name in list(names):
+        if name[0].islower() and is_watched(prefix + name) and callable(getattr(owner, name, None)):
+            original = _member(owner, name)
+            setattr(owner, _kept_as(prefix + name), original)
+            _replace(owner, name, _Watched(prefix + name, original))
+
+
+def _kept_as(name: str) -> str:
+    return f"_unwatched {name}"
+
+
+def _member(owner: Any, name: str) -> Any:
+    return vars(owner)[name] if isinstance(owner, type) else getattr(owner, name)
+
+
 def _replace(owner: Any, name: str, replacement: Any) -> None:
-    original = vars(owner)[name] if isinstance(owner, type) else getattr(owner, name)
-    _originals.append((owner, name, original))
+    _originals.append((owner, name, _member(owner, name)))
     setattr(owner, name, replacement)
 
 
-def _wrap(name: str, function: Callable[..., Any], images: Images) -> Callable[..., Any]:
-    ends_group = bool(_ENDS_GROUP.search(name))
-    edits = not (ends_group or name.endswith(_BUFFERS))
-
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        values = [*arguments, *keywords.values()]
-        # A filter does not say whose it is.
-        if listener and name.startswith("DrawableFilter"):
-            values.append(images.active())
-        return _observed(name, values, edits, ends_group, lambda: function(*arguments, **keywords))
-
-    call.__name__, call.__doc__ = name.rpartition(".")[2], function.__doc__
-    return call
-
-
-def _wrap_procedures(function: Callable[..., Any]) -> Callable[..., Any]:
+def _watching_procedures(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(procedure: Any, config: Any) -> Any:
-        name = procedure.get_name()
         if listener is None or not isinstance(config, GObject.Object):
             return function(procedure, config)
         values = []
@@ -102,34 +128,33 @@ def _wrap_procedures(function: Callable[..., Any]) -> Callable[..., Any]:
                 values.append(config.get_core_object_array(argument.name))
             elif argument.value_type.is_a(GObject.Object):
                 values.append(config.get_property(argument.name))
-        saves = name.endswith(("-export", "-save"))
-        edits = not (saves or re.search("-(get|is|new|duplicate)(-|$)", name))
-        return _observed(name, values, edits, saves, lambda: function(procedure, config))
+        name = procedure.get_name()
+        effect = effect_of_procedure(name, procedure.get_proc_type() == Gimp.PDBProcType.INTERNAL)
+        return _observed(Call(name, effect, values, True), lambda: function(procedure, config))
 
     return run
 
 
-def _observed(
-    name: str, values: list[Any], edits: bool, ends_group: bool, call: Callable[[], Any]
-) -> Any:
+def _observed(call: Call, make: Callable[[], Any]) -> Any:
     global listener
     step, listener = listener, None  # The step's own calls are not the script's.
     if step is None:
-        return call()
+        return make()
     try:
-        for image in _images_in(values):
-            step.will_use(image, edits, ends_group)
-        result = call()
-        if reason := last_error():
-            step.failed(name, reason)
+        step.before(call)
+        if last_error():
+            # A function that never reaches GIMP would get the blame for an earlier one.
+            Gimp.version()
+        result = make()
+        step.after(call, result, last_error())
         return result
     finally:
         listener = step
 
 
-def _images_in(values: Any) -> Iterator[Any]:
+def _flattened(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
-        if isinstance(value, (list, tuple)):
-            yield from _images_in(value[:1])
-        elif isinstance(value, (Gimp.Image, Gimp.Item)) and value.is_valid():
-            yield value if isinstance(value, Gimp.Image) else value.get_image()
+        if not isinstance(value, (list, tuple)):
+            yield value
+        elif value and isinstance(value[0], GObject.Object):
+            yield from value

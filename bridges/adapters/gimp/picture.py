@@ -8,7 +8,7 @@ from typing import Any
 
 from lmm_bridge import Reply, Request
 
-from .api import Gegl, Gimp, last_error
+from .api import Gimp, last_error
 from .images import Images
 
 #: The most that the hub takes without scaling twice.
@@ -44,12 +44,28 @@ def _composite(image: Any) -> bytes:
         if (width, height) != (image.get_width(), image.get_height()):
             Gimp.context_set_interpolation(Gimp.InterpolationType.LINEAR)
             layer.scale(width, height, False)
-        area = Gegl.Rectangle.new(0, 0, width, height)
-        pixels = layer.get_buffer().get(area, 1.0, "R'G'B'A u8", Gegl.AbyssPolicy.NONE)
+        rows = _rows(scratch, layer, width, height)
     finally:
         Gimp.context_pop()
         scratch.delete()
-    return _png(width, height, pixels)
+    return _png(width, height, rows)
+
+
+def _rows(scratch: Any, layer: Any, width: int, height: int) -> list[bytes]:
+    """As previews at full size: GIMP never frees what a confined plug-in reads from a buffer."""
+    rows = [b""] * height
+    for top in range(0, height, MAX_PREVIEW_PIXELS):
+        for left in range(0, width, MAX_PREVIEW_PIXELS):
+            size = min(MAX_PREVIEW_PIXELS, width - left), min(MAX_PREVIEW_PIXELS, height - top)
+            scratch.resize(*size, 0, 0)
+            layer.set_offsets(-left, -top)
+            data, *shape = scratch.get_thumbnail_data(*size)
+            if shape != [*size, 4]:
+                raise RuntimeError(last_error() or f"GIMP gave a piece of the shape {shape}")
+            pixels, stride = data.get_data(), size[0] * 4
+            for row in range(size[1]):
+                rows[top + row] += pixels[row * stride : (row + 1) * stride]
+    return rows
 
 
 def _preview(image: Any) -> bytes:
@@ -58,7 +74,7 @@ def _preview(image: Any) -> bytes:
     return bytes(preview.save_to_bufferv("png", [], [])[1])
 
 
-def _png(width: int, height: int, pixels: bytes) -> bytes:
+def _png(width: int, height: int, rows: list[bytes]) -> bytes:
     """GIMP's exporter is another process, and takes ten times as long."""
 
     def chunk(content: bytes) -> bytes:
@@ -66,10 +82,6 @@ def _png(width: int, height: int, pixels: bytes) -> bytes:
             struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
         )
 
-    stride = width * 4
-    rows = b"".join(
-        b"\0" + pixels[start : start + stride] for start in range(0, len(pixels), stride)
-    )
     header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)
-    chunks = (header, b"IDAT" + zlib.compress(rows, 1), b"IEND")
+    chunks = (header, b"IDAT" + zlib.compress(b"\0" + b"\0".join(rows), 1), b"IEND")
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))

@@ -2,92 +2,174 @@
 
 from __future__ import annotations
 
-import sys
-import traceback
 from typing import Any
 
-from lmm_bridge import SCRIPT_FILE, Request, Rollback, Step
+from lmm_bridge import Request, Rollback, Step
 
-from . import calls
+from . import calls, setup
 from .api import Gimp, has_window
 from .backup import Backup
+from .calls import Call
+from .checkpoint import Checkpoint
+from .effects import Effect
+from .filters import Filters
 from .images import Images
+from .outcomes import Outcomes, path_in
+from .setup import Setup
+from .targets import Targets
 
-#: A loop may repeat one wrong call thousands of times.
-MAX_FAILURES_REPORTED = 5
+#: These must not happen inside a group: an edit after them would not mark the image as changed.
+_END_GROUP = (Effect.SAVE, Effect.FLAGS)
+#: Stands for the calls that go unnoticed, where some do.
+_ANYTHING = Call("", Effect.UNKNOWN, [], is_procedure=True)
 
 
 class GimpStep(Step):
-    def __init__(self, images: Images, request: Request, undo: bool) -> None:
-        self._images, self._request, self._undo = images, request, undo
-        self._before = [image.get_id() for image in images.all()]
+    def __init__(
+        self, images: Images, made: Setup, checkpoint: Checkpoint, request: Request, undo: bool
+    ) -> None:
+        self.changed = False
+        self._images, self._setup, self._checkpoint = images, made, checkpoint
+        self._warnings, self._undo = request.warnings, undo
+        self._before = self._order()
+        self._filters = Filters(images)
+        self._targets = Targets(images, self._filters)
+        self._outcomes = Outcomes(request.warnings)
         self._backups: dict[int, Backup] = {}
         self._groups: dict[int, Any] = {}
         self._last_used: Any = None
-        self._failures: set[str] = set()
+        self._earlier_setup: setup.State | None = None
+        #: The brushes, palettes and the like that the script changed.
+        self._resources: set[str] = set()
+        self._has_saved = False
+        if not calls.sees_everything():
+            self.before(_ANYTHING)
         calls.listener = self
 
-    def will_use(self, image: Any, edits: bool, ends_group: bool) -> None:
-        identity = image.get_id()
-        self._last_used = image
-        if not self._undo:
-            return
-        if identity in self._before and identity not in self._backups:
-            self._backups[identity] = Backup(self._images, image)
-        if ends_group and identity in self._groups:
-            self._groups.pop(identity).undo_group_end()
-        elif edits and identity not in self._groups and image.undo_is_enabled():
-            self._groups[identity] = image
-            image.undo_group_start()
+    def before(self, call: Call) -> None:
+        filters = [each for each in call.given(Gimp.DrawableFilter) if each.is_valid()]
+        for effect in filters:
+            self._filters.will_use(effect)
+        is_new_filter = any(each.get_id() in self._filters.made for each in filters)
+        # A procedure that is given no image may still reach any, but seldom does.
+        is_vague = call.is_procedure and not call.given((Gimp.Image, Gimp.Item))
+        if call.effect is Effect.SETUP or (is_vague and call.effect is Effect.UNKNOWN):
+            self.changed = self._setup.is_used = True
+            if self._undo and self._earlier_setup is None:
+                self._earlier_setup = setup.read()
+        for image, parts in self._targets.of(call).items():
+            self._will_change(image, call, parts, is_new_filter)
+            if not is_vague and call.effect is not Effect.WRITES:
+                self._last_used = image
+                self._group(image, call)
+        self._outcomes.before(call)
 
-    def failed(self, function: str, reason: str) -> None:
-        frames = traceback.walk_stack(sys._getframe())
-        line = next((line for frame, line in frames if frame.f_code.co_filename == SCRIPT_FILE), 0)
-        place = f"line {line}: {function}"
-        if place not in self._failures and len(self._failures) < MAX_FAILURES_REPORTED:
-            self._failures.add(place)
-            self._request.warnings.append(f"{place} failed without raising: {reason}")
+    def after(self, call: Call, result: Any, error: str | None) -> None:
+        if not self._outcomes.after(call, result, error):
+            return
+        if call.effect is Effect.SETUP or call.name.endswith("_cut"):
+            self._resources.update(self._setup.note(call, result))
+        elif call.effect is Effect.LENDS and result is not None:
+            self._targets.lend(call.values[0], result)
+        elif call.effect is Effect.LOAD:
+            self._note_load(call, result)
+        elif _saves_xcf(call):
+            for image in call.given(Gimp.Image):
+                self._images.note_file(image, path_in(call), holds_it=True)
+        elif call.name == "DrawableFilter.new" and result is not None:
+            self._filters.made[result.get_id()] = result
+        elif call.name in ("DrawableFilter.update", "Drawable.append_filter"):
+            self._filters.was_sent(call.given(Gimp.DrawableFilter)[0])
 
     def commit(self) -> None:
-        self._end_groups()
+        self._end()
+        self._outcomes.conclude(self._filters)
         if self._last_used is not None and self._last_used.is_valid():
             self._images.bring_forward(self._last_used)
         self._release()
 
     def roll_back(self) -> Rollback:
-        self._end_groups()
+        self._end()
         try:
-            return self._take_back() if self._undo else "none"
+            if not self._undo:
+                return "none"
+            if self._earlier_setup:
+                self._resources.update(setup.write(self._earlier_setup))
+            rollback = self._tell_what_stays() if has_window() else self._take_back()
+            if self._resources:
+                self._warnings.append(f"not taken back: {', '.join(sorted(self._resources))}")
+                return "attempted" if rollback == "complete" else rollback
+            self.changed = rollback != "complete" or self._has_saved
+            return rollback
         finally:
             self._release()
 
+    def _will_change(self, image: Any, call: Call, parts: list[Any], is_new_filter: bool) -> None:
+        identity = image.get_id()
+        self.changed = True
+        self._has_saved |= call.effect is Effect.SAVE
+        self._checkpoint.write_if_due(image)
+        if self._undo and identity in self._before:
+            if identity not in self._backups:
+                self._backups[identity] = Backup(self._images, image)
+            self._backups[identity].note(call, parts, is_new_filter)
+        if not _saves_xcf(call):
+            self._images.revise(image)
+
+    def _group(self, image: Any, call: Call) -> None:
+        identity = image.get_id()
+        if call.effect in _END_GROUP:
+            if identity in self._groups:
+                self._groups.pop(identity).undo_group_end()
+        elif self._undo and identity not in self._groups and image.undo_is_enabled():
+            self._groups[identity] = image
+            image.undo_group_start()
+
+    def _note_load(self, call: Call, result: Any) -> None:
+        if call.is_procedure:
+            result = result.index(1) if result.length() > 1 else None
+        if isinstance(result, Gimp.Image):
+            # A procedure has options, which opening the file again would not repeat.
+            self._images.note_file(result, path_in(call), holds_it=not call.is_procedure)
+
+    def _made(self) -> list[Any]:
+        return [image for image in self._images.all() if image.get_id() not in self._before]
+
+    def _tell_what_stays(self) -> Rollback:
+        """The user works while a script runs, and their strokes cannot be told from its own."""
+        stay = [
+            f"{backup.name} keeps the script's edits: no plug-in can undo. Edit > Undo can."
+            for backup in self._backups.values()
+            if not backup.is_untouched()
+        ]
+        stay += [f"image {image.get_id()} stays open" for image in self._made()]
+        self._warnings += stay
+        return "none" if stay else "complete"
+
     def _take_back(self) -> Rollback:
-        made = [image for image in self._images.all() if image.get_id() not in self._before]
-        changed = [backup for backup in self._backups.values() if not backup.matches()]
-        if has_window():
-            # The user works while a script runs, and their strokes cannot be told from its own.
-            self._request.warnings += [
-                f"{backup.name} keeps the script's edits: no plug-in can undo. Edit > Undo can."
-                for backup in changed
-            ]
-            self._request.warnings += [f"image {image.get_id()} stays open" for image in made]
-            return "none" if changed or made else "complete"
-        for image in made:
+        self._filters.set_back()
+        for image in self._made():
             image.delete()
-        replaced = [backup for backup in changed if not backup.mend()]
+        replaced = [it for it in self._backups.values() if not it.mend(self._filters.made)]
         order = list(self._before)
         for backup in replaced:
             copy = backup.take_over()
             order[order.index(backup.id)] = copy.get_id()
-            self._request.warnings.append(
+            lacks = ". If its file has layer sets, symmetries or compression, the copy lacks those"
+            self._warnings.append(
                 f"{backup.name} was replaced by a copy made before the script: "
                 f"it is now image {copy.get_id()}, and its layers have new ids"
+                + (lacks if backup.facts["uri"] else "")
             )
         self._images.reorder(order)
         return "attempted" if replaced else "complete"
 
-    def _end_groups(self) -> None:
+    def _order(self) -> list[int]:
+        return [image.get_id() for image in self._images.all()]
+
+    def _end(self) -> None:
         calls.listener = None
+        self._targets.flush()
         while self._groups:
             _, image = self._groups.popitem()
             if image.is_valid():
@@ -96,5 +178,10 @@ class GimpStep(Step):
     def _release(self) -> None:
         while self._backups:
             self._backups.popitem()[1].release()
-        if self._last_used is not None:
+        self.changed |= self._order() != self._before
+        if self.changed:
             Gimp.displays_flush()
+
+
+def _saves_xcf(call: Call) -> bool:
+    return call.effect is Effect.SAVE and (path_in(call) or "").lower().endswith(".xcf")

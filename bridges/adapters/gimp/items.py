@@ -1,0 +1,69 @@
+"""The parts of an image, and what a duplicate or an XCF file does not keep of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .api import Gimp
+
+#: Name, flags, and the content in hexadecimal.
+Parasites = dict[str, list[Any]]
+
+
+def tree(image: Any) -> Iterator[Any]:
+    """Layers, channels and paths, in an order that a duplicate shares. Groups before members."""
+    items = [*image.get_layers(), *image.get_channels(), *image.get_paths()]
+    for item in items:
+        if isinstance(item, Gimp.GroupLayer):
+            items += item.get_children()
+        yield item
+
+
+def mask_of(item: Any) -> Any:
+    return item.get_mask() if isinstance(item, Gimp.Layer) else None
+
+
+def parts(image: Any) -> list[Any]:
+    """The tree, with the masks and the selection."""
+    found = [part for item in tree(image) for part in (item, mask_of(item)) if part is not None]
+    return [*found, image.get_selection()]
+
+
+def pixel_bytes(image: Any) -> int:
+    drawables = (part for part in parts(image) if isinstance(part, Gimp.Drawable))
+    return sum(each.get_width() * each.get_height() * each.get_bpp() for each in drawables)
+
+
+def tattoos(image: Any, its_parts: list[Any]) -> list[int]:
+    """The numbers by which scripts and files know items. A duplicate hands out new ones."""
+    return [image.get_tattoo_state(), *(part.get_tattoo() for part in its_parts)]
+
+
+def set_tattoos(image: Any, numbers: list[int]) -> None:
+    for part, number in zip(parts(image), numbers[1:]):
+        part.set_tattoo(number)
+    image.set_tattoo_state(numbers[0])
+
+
+def parasites(owner: Any, only_fleeting: bool = False) -> Parasites:
+    """Of an image, an item, or `Gimp` itself. XCF leaves out those that are not persistent."""
+    found = (owner.get_parasite(name) for name in owner.get_parasite_list())
+    return {
+        each.get_name(): [each.get_flags(), bytes(byte % 256 for byte in each.get_data()).hex()]
+        for each in found
+        if not (only_fleeting and each.is_persistent())
+    }
+
+
+def attach(owner: Any, found: Parasites) -> None:
+    for name, (flags, content) in found.items():
+        signed = memoryview(bytes.fromhex(content)).cast("b").tolist()
+        owner.attach_parasite(Gimp.Parasite.new(name, flags, signed))
+
+
+def set_parasites(owner: Any, wanted: Parasites) -> None:
+    now = parasites(owner)
+    for name in now.keys() - wanted.keys():
+        owner.detach_parasite(name)
+    attach(owner, {name: each for name, each in wanted.items() if now.get(name) != each})
