@@ -124,6 +124,139 @@ def test_a_scene_with_no_camera_is_framed(blender):
     assert "scene.camera" in answer["state"]["summary"]
 
 
+FAR_AND_RED = """
+red = bpy.data.materials["Material"]
+red.diffuse_color = (1, 0, 0, 1)
+cube, scene = bpy.data.objects["Cube"], bpy.context.scene
+bpy.data.batch_remove([bpy.data.objects["Camera"], bpy.data.objects["Light"]])
+scene.collection.children[0].objects.unlink(cube)
+far = (200, 300, -80)
+
+def place(data):
+    thing = bpy.data.objects.new("Thing", data)
+    thing.location = far
+    scene.collection.objects.link(thing)
+    if data:
+        data.materials.append(red)
+    return thing
+"""
+WITHOUT_A_MESH_OF_ITS_OWN = {
+    "collection": """
+parts = bpy.data.collections.new("Parts")
+parts.objects.link(cube)
+cube.location.z = 40
+thing = place(None)
+thing.instance_type, thing.instance_collection = "COLLECTION", parts
+""",
+    "vertices": """
+points = bpy.data.meshes.new("Points")
+points.from_pydata([(0, 0, 50)], [], [])
+thing = place(points)
+thing.instance_type, cube.parent = "VERTS", thing
+scene.collection.objects.link(cube)
+""",
+    "geometry nodes": """
+cube.location.z = 40
+bpy.context.view_layer.objects.active = thing = place(bpy.data.meshes.new("Nothing"))
+bpy.ops.node.new_geometry_nodes_modifier()
+tree = thing.modifiers[0].node_group
+source = tree.nodes.new("GeometryNodeObjectInfo")
+source.inputs["Object"].default_value, source.inputs["As Instance"].default_value = cube, True
+move = tree.nodes.new("GeometryNodeTransform")
+move.inputs["Translation"].default_value = (0, 0, 60)
+tree.links.new(source.outputs["Geometry"], move.inputs[0])
+tree.links.new(move.outputs[0], tree.nodes["Group Output"].inputs[0])
+""",
+    "text": """
+text = bpy.data.curves.new("Text", "FONT")
+text.body, text.extrude = "H", 0.2
+place(text)
+""",
+    "curve": """
+curve = bpy.data.curves.new("Curve", "CURVE")
+curve.dimensions, curve.bevel_depth = "3D", 0.5
+points = curve.splines.new("POLY").points
+points.add(1)
+points[0].co, points[1].co = (0, 0, 0, 1), (0, 0, 2, 1)
+place(curve)
+""",
+    "beside a hidden collection": """
+place(cube.data.copy())
+scene.collection.children[0].objects.link(cube)
+scene.collection.children[0].hide_render = True
+""",
+}
+
+
+@only("headless")
+@pytest.mark.parametrize("kind", WITHOUT_A_MESH_OF_ITS_OWN)
+def test_whatever_renders_is_framed(blender, kind):
+    blender.run(FAR_AND_RED + WITHOUT_A_MESH_OF_ITS_OWN[kind])
+    answer = blender.look(max_size=128)
+    assert red_share(answer.picture) > 0.02
+    assert "blank" not in " ".join(answer["warnings"])
+    if kind == "collection":
+        assert answer["state"]["objects"][0]["instance_of"] == "Parts"
+
+
+@only("headless")
+def test_a_blank_picture_is_explained(blender):
+    blender.run(FAR_AND_RED + "bpy.ops.curve.primitive_bezier_circle_add()")
+    assert "no bevel" in " ".join(blender.look(max_size=64)["warnings"])
+
+
+TINY_RENDER = """
+scene = bpy.context.scene
+scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+scene.render.resolution_percentage = 1
+scene.render.filepath = LMM_WORK_DIR + "/tiny"
+"""
+DESELECT = "bpy.ops.object.select_all(action='DESELECT')\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "warning"),
+    [
+        (DESELECT * 2 + "bpy.ops.object.delete()", "object.delete` did nothing"),
+        (TINY_RENDER + "bpy.ops.render.render()", "write_still=True"),
+        (
+            TINY_RENDER + "scene.frame_end, scene.render.use_overwrite = 1, False\n"
+            "for _ in range(2): bpy.ops.render.render(animation=True)",
+            "wrote nothing",
+        ),
+        (
+            DESELECT
+            + "bpy.ops.wm.obj_export(filepath=LMM_WORK_DIR + '/a.obj', export_selected_objects=True)",
+            "selection, which is empty",
+        ),
+        (TINY_RENDER + "bpy.ops.render.render(write_still=True)", None),
+        ("bpy.ops.wm.obj_export(filepath=LMM_WORK_DIR + '/b.obj')", None),
+    ],
+    ids=["cancelled", "no write_still", "skipped frames", "no selection", "render", "export"],
+)
+def test_an_operator_that_did_nothing_is_pointed_out(blender, script, warning):
+    answer = blender.execute_when_free(script)
+    assert answer["status"] == "ok", answer
+    assert [warning in each for each in answer.get("warnings", [])] == ([True] if warning else [])
+
+
+@only("headless")
+def test_a_tilde_is_the_users_home_or_the_answer_says_that_it_was_not(blender):
+    folder = f"~/{blender.work_dir.relative_to(blender.home.path)}"
+    script = f"""{TINY_RENDER}
+bpy.ops.wm.save_as_mainfile(filepath="{folder}/home.blend", copy=True)
+scene.render.filepath = "{folder}/home.png"
+bpy.ops.render.render(write_still=True)
+bpy.data.images["Render Result"].save_render("{folder}/stray.png")
+result = scene.render.filepath
+"""
+    answer = blender.execute(script)
+    assert answer["result"] == f"{folder}/home.png", answer
+    assert {each.name for each in blender.work_dir.glob("home.*")} == {"home.blend", "home.png"}
+    (warning,) = answer["warnings"]
+    assert "stray.png" in warning and "expanduser" in warning
+
+
 @only("headless")
 def test_a_scene_that_is_set_up_for_video_has_a_picture(blender):
     for_video = """
@@ -245,6 +378,8 @@ bpy.app.timers.register(edit, first_interval=0.2)
         ("bpy.data.images['Canvas'].pixels[0] = 0.5", "attempted"),
         ("bpy.data.lights[0].energy = 1; bpy.ops.ed.undo_push()", "attempted"),
         ("bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/other.blend')", "attempted"),
+        ("it = bpy.data.images['Canvas']; it.pixels[0] = 0.5; it.pack()", "attempted"),
+        ("bpy.app.driver_namespace['left'] = 1", "attempted"),
         ("bpy.ops.wm.read_homefile(use_empty=True)", "none"),
     ],
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import select
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, Callable
 
 import bpy
@@ -25,7 +26,8 @@ from .gpu_probe import GpuProbe
 from .history import History
 from .last_render import LastRender
 from .open_file import OpenFile
-from .window import WindowContext
+from .operators import WatchedStep
+from .window import WindowContext, on
 
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
 POLL_SECONDS = 0.004
@@ -33,6 +35,8 @@ POLL_SECONDS = 0.004
 FOLLOW_UP_MILLISECONDS = 5
 #: The window gets its turn after this long, however many requests follow.
 BURST_SECONDS = 0.1
+#: From here on a scene is somebody's work, of which a picture will be wanted.
+MANY_OBJECTS = 20
 GETTERS = ("hide_get", "select_get", "to_tuple", "visible_get")
 
 
@@ -43,7 +47,8 @@ class Blender(Adapter):
         super().__init__(settings)
         self._window = WindowContext()
         self._history = History(self._window)
-        self._gpu = GpuProbe()
+        self._gpu = GpuProbe(remembers=settings.launched)
+        self._probe_early = on("load_pre", self._gpu.start)
         self._last_render = LastRender()
         self._file = self.documents = OpenFile() if settings.launched else None
 
@@ -72,7 +77,7 @@ class Blender(Adapter):
         if self._file:
             self._file.revision += 1
         self._last_render.forget()
-        return self._history.begin(request, label)
+        return WatchedStep(self._history.begin(request, label), request)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
         advice = hints.advise(error)
@@ -97,12 +102,26 @@ class Blender(Adapter):
             if handler in handlers:
                 handlers.remove(handler)
 
+    def serve(self, queue: Queue, seconds: float | None) -> None:
+        end = None if seconds is None else time.monotonic() + seconds
+        bell = select.poll()
+        bell.register(queue, select.POLLIN)
+        while True:
+            self._serve(queue)
+            left = None if end is None else end - time.monotonic()
+            if queue.stopped or (left is not None and left <= 0):
+                return
+            if self._file and (bpy.data.filepath or len(bpy.data.objects) > MANY_OBJECTS):
+                self._gpu.start()
+            bell.poll(None if left is None else left * 1000)
+
     def _serve(self, queue: Queue) -> bool:
         """Whether more may follow at once. After a load or an undo the window must catch up."""
         moves = self._history.moves
         try:
             return queue.run_pending() and self._history.moves == moves
         finally:
+            self._history.catch_up()
             self._window.release()
 
     def _serve_follow_ups(self, queue: Queue) -> None:
@@ -120,12 +139,14 @@ class Blender(Adapter):
 
     def _handlers(self) -> list[tuple[list[Any], Any]]:
         pairs = self._history.handlers + self._window.handlers + self._last_render.handlers
-        pairs += self._file.handlers if self._file else []
+        pairs += [*self._file.handlers, self._probe_early] if self._file else []
         return [(getattr(bpy.app.handlers, event), handler) for event, handler in pairs]
 
     def _preview(self, request: Request) -> Reply:
+        is_workbench = request.arguments.get("engine") == "workbench"
         try:
-            return render.preview(request)
+            with self._gpu.rendering() if is_workbench else nullcontext():
+                return render.preview(request)
         finally:
             self._last_render.forget()
 

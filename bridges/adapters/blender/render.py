@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import tempfile
+import zlib
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,6 +14,7 @@ from mathutils import Vector
 
 from lmm_bridge import Reply, Request
 
+from .framing import bounds
 from .materials import miscoloured
 
 NAME = "LibreModular preview"
@@ -22,7 +24,12 @@ CYCLES_SAMPLES = 4
 VIEW_DIRECTION = (1.0, -1.0, 0.7)
 #: What lights a scene that has no lamp.
 SKY = (0.6, 0.6, 0.6)
-_SHAPES = "MESH CURVE SURFACE META FONT CURVES POINTCLOUD VOLUME GPENCIL GREASEPENCIL".split()
+#: Enough to see through glass; more only adds time.
+CYCLES_BOUNCES = 3
+BLANK = (
+    "The picture is blank: nothing that renders is in view. Empties, armatures, loose edges, "
+    "curves with no bevel and what is hidden from renders are not drawn."
+)
 
 
 def preview(request: Request) -> Reply:
@@ -42,7 +49,23 @@ def preview(request: Request) -> Reply:
         _set_output(scene.render, path, request.arguments.get("max_size", 1024))
         bpy.ops.render.render(write_still=True, scene=scene.name)
         with open(path, "rb") as file:
-            return Reply({"own_camera": original.camera is not None}, file.read())
+            png = file.read()
+        if _is_blank(png) and any(each.type not in ("CAMERA", "LIGHT") for each in scene.objects):
+            request.warnings.append(BLANK)
+        return Reply({"own_camera": original.camera is not None}, png)
+
+
+def _is_blank(png: bytes) -> bool:
+    """In a picture of one colour, all rows but the first are encoded alike."""
+    packed, place = [], 8
+    while place < len(png):
+        size = int.from_bytes(png[place : place + 4], "big")
+        if png[place + 4 : place + 8] == b"IDAT":
+            packed.append(png[place + 8 : place + 8 + size])
+        place += size + 12
+    stride = 4 * int.from_bytes(png[16:20], "big") + 1
+    rows = zlib.decompress(b"".join(packed))[stride:]
+    return rows == rows[:stride] * (len(rows) // stride)
 
 
 def _temporary(cleanup: ExitStack, blocks: Any, block: Any) -> Any:
@@ -76,7 +99,8 @@ def _set_output(output: Any, path: str, side: int) -> None:
 
 def _use_workbench(cleanup: ExitStack, scene: Any) -> None:
     scene.render.engine = "BLENDER_WORKBENCH"
-    scene.display.render_aa = "FXAA"
+    # Compiling the shaders for smooth edges would double the time of a first picture.
+    scene.display.render_aa = "OFF"
     scene.display.shading.light = "STUDIO"
     scene.display.shading.color_type = "MATERIAL"
     scene.view_settings.view_transform = "Standard"
@@ -89,6 +113,8 @@ def _use_cycles(cleanup: ExitStack, scene: Any) -> None:
     scene.render.engine = "CYCLES"
     scene.cycles.device = "CPU"
     scene.cycles.samples = CYCLES_SAMPLES
+    scene.cycles.max_bounces = min(scene.cycles.max_bounces, CYCLES_BOUNCES)
+    scene.render.use_motion_blur = False
     # Distributions build Blender without the denoiser.
     scene.cycles.use_denoising = False
     if not any(each.type == "LIGHT" for each in scene.objects):
@@ -102,15 +128,7 @@ def _use_cycles(cleanup: ExitStack, scene: Any) -> None:
 
 def _add_camera(cleanup: ExitStack, scene: Any) -> None:
     """One that has every visible shape in view."""
-    corners = [
-        each.matrix_world @ Vector(corner)
-        for each in scene.objects
-        if each.type in _SHAPES and not each.hide_render
-        for corner in each.bound_box
-    ] or [Vector()]
-    low, high = (
-        Vector([pick(c[axis] for c in corners) for axis in range(3)]) for pick in (min, max)
-    )
+    low, high = bounds()
     radius = (high - low).length / 2 or 1.0
     lens = _temporary(cleanup, bpy.data.cameras, bpy.data.cameras.new(NAME))
     sides = sorted((scene.render.resolution_x, scene.render.resolution_y))

@@ -18,6 +18,8 @@ _REGISTRABLE = (
 ).split()
 #: More of them would crowd out the rest of an answer.
 MAX_NAMED = 20
+#: Stands for a text that was set in an add-on's preferences, where it may be a secret.
+_TEXT: Any = object()
 
 
 class Setup:
@@ -74,12 +76,12 @@ class Setup:
         if not lost:
             return []
         return [
-            f"Blender was restarted, and what scripts had set up is gone: {listed(lost)}. "
+            f"Blender was restarted, and what scripts had set up is gone: {_listed(lost)}. "
             "Set it up again before you save or render anything that relies on it."
         ]
 
 
-def listed(names: list[str]) -> str:
+def _listed(names: list[str]) -> str:
     more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return ", ".join(names[:MAX_NAMED]) + more
 
@@ -88,6 +90,11 @@ def snapshot() -> dict[str, Any]:
     """Each thing that an undo leaves alone, by a name for the model."""
     preferences = {f"the preference {key}": value for key, value in _preferences().items()}
     return {**dict.fromkeys(inventory(), True), **preferences}
+
+
+def changed_since(before: dict[str, Any]) -> str:
+    now = snapshot()
+    return _listed(sorted(name for name in {*before, *now} if before.get(name) != now.get(name)))
 
 
 def inventory() -> Iterator[str]:
@@ -122,10 +129,6 @@ def _addons() -> list[str]:
     return [
         name for name, each in modules if getattr(each, "__dict__", {}).get("__addon_enabled__")
     ]
-
-
-#: Stands for a text that was set in an add-on's preferences, where it may be a secret.
-_TEXT: Any = object()
 
 
 def _preference_groups() -> dict[str, Any]:

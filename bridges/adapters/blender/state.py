@@ -55,6 +55,7 @@ def _object(thing: Any) -> dict[str, Any]:
     optional = {
         "parent": _name(thing.parent),
         "world_location": thing.parent and _rounded(thing.matrix_world.translation),
+        "instance_of": thing.instance_type == "COLLECTION" and _name(thing.instance_collection),
         "materials": [_name(slot.material) for slot in thing.material_slots[:MAX_NAMES]],
         "modifiers": [each.type for each in thing.modifiers[:MAX_NAMES]],
     }
