@@ -5,6 +5,7 @@ import shutil
 import stat
 import subprocess
 from pathlib import Path
+from xml.etree.ElementTree import canonicalize
 
 import pytest
 from PIL import Image
@@ -147,6 +148,105 @@ def test_an_export_into_a_missing_folder_is_an_error(drawing):
     answer = drawing.hub.execute("inkscape", f"from inkex.command import inkscape\n{export}")
     assert answer["error"]["type"] == "FileNotFoundError"
     assert "out/a.png" in answer["error"]["message"]
+
+
+def with_pages(second="blue"):
+    pages = '<i:page x="0" y="0" width="50" height="50" i:label="Front"/>'
+    pages += '<i:page id="back" x="60" y="-10" width="50" height="60"/>'
+    return svg(
+        f'<s:namedview xmlns:s="http://sodipodi.sourceforge.net/DTD/sodipodi-0.dtd">{pages}'
+        '</s:namedview><a x:href="https://example.org/?a&amp;b">'
+        '<rect id="first" width="50" height="50" fill="red"/></a>'
+        f'<rect id="second" x="60" y="-10" width="50" height="60" fill="{second}"/>'
+        '<use id="clone" x:href="#first"/><image x:href="linked.png" width="1" height="1"/>',
+        'width="100" height="100" viewBox="0 0 50 50"',
+    )
+
+
+def test_every_page_is_in_the_state_and_the_picture(drawing):
+    drawing.file.write_text(with_pages().replace('<image x:href="linked.png"', "<image"))
+    for _ in "drawn", "cached":
+        seen = drawing.state()
+        assert "all 2 pages" in " ".join(seen["warnings"])
+    assert (seen["state"]["pages_total"], seen["state"]["pages"]) == (
+        2,
+        [
+            {"id": None, "label": "Front", "x": 0, "y": 0, "width": 50, "height": 50},
+            {"id": "back", "label": None, "x": 60, "y": -10, "width": 50, "height": 60},
+        ],
+    )
+    picture = drawing.picture()
+    assert picture.size == (220, 120)
+    colours = [picture.getpixel(at) for at in [(50, 10), (50, 30), (110, 60), (215, 5)]]
+    assert colours == [WHITE, RED, WHITE, (0, 0, 255, 255)]
+    drawing.file.write_text(svg('<rect width="100" height="100" fill="red"/>'))
+    assert drawing.picture().getcolors() == [(100 * 100, RED)]
+
+
+def test_pages_and_links_outlast_an_edit_and_a_rollback(drawing):
+    Image.new("RGBA", (8, 8), RED).save(drawing.folder / "linked.png")
+    drawing.file.write_text(with_pages())
+    answer = drawing.run(edit("svg.getElementById('second').set('fill', 'lime')"))
+    assert answer["status"] == "ok" and not answer.get("warnings")
+    edited = drawing.file.read_text()
+    assert canonicalize(edited, rewrite_prefixes=True) == canonicalize(
+        with_pages("lime"), rewrite_prefixes=True
+    )
+    assert drawing.run(edit("svg.clear()") + "1 / 0")["rollback"] == "complete"
+    assert drawing.file.read_text() == edited
+
+
+SAVE = "export-filename:out.svg;export-do"
+
+
+def command(drawing, call):
+    drawing.file.write_text(svg('<rect id="box" width="9" height="9"/><g id="empty"/>'))
+    load = "from inkex.command import *\nsvg = open(LMM_DOCUMENT, 'rb').read()\n"
+    return drawing.run(load + call)
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        ("inkscape(LMM_DOCUMENT, export_id='lost', export_filename='a.png')", "lost"),
+        ("inkscape(LMM_DOCUMENT, '-i', 'box;lost', '-o', 'b.png')", "lost"),
+        ("inkscape(LMM_DOCUMENT, export_id='empty', export_filename='c.png')", "c.png"),
+        ("inkscape(LMM_DOCUMENT, export_filename='d.docx')", "docx"),
+        ("inkscape(LMM_DOCUMENT, query_id='lost', query_x=True)", "lost"),
+        ("inkscape('lost.svg', export_type='png')", "lost.svg"),
+        ("inkscape(LMM_DOCUMENT, actions='export-filename:e.png')", "export-do"),
+        ("inkscape(LMM_DOCUMENT, actions='export-filename:~/f.png;export-do')", "expanduser"),
+        (f"inkscape(LMM_DOCUMENT, actions='select-by-id:lost;path-union;{SAVE}')", "lost"),
+        (f"inkscape(LMM_DOCUMENT, actions='select-all;path-melt;{SAVE}')", "path-melt"),
+        ("take_snapshot(svg, LMM_WORK_DIR, export_id='lost')", "lost"),
+        # Inkscape 1.2 fails for an option that its own inkex gives it.
+        ("inkscape_command(svg, select='lost')", "lost"),
+    ],
+)
+def test_a_command_that_inkscape_skipped_is_an_error(drawing, call, named):
+    answer = command(drawing, call)
+    assert answer["status"] == "error" and named in answer["error"]["message"], answer
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (
+            f"inkscape(LMM_DOCUMENT, actions='select-by-selector:.no;path-union;{SAVE}')",
+            "path-union",
+        ),
+        ("inkscape(LMM_DOCUMENT, actions='select-all;object-to-path')", "export-do"),
+        ("inkscape(LMM_DOCUMENT, export_filename='g.pdf', export_type='png')", "wrote g.png"),
+        ("write_svg(b'<svg/>', LMM_DOCUMENT)", "did not write"),
+        (f"inkscape(LMM_DOCUMENT, actions='select-by-id:box;object-to-path;{SAVE}')", ""),
+        ("inkscape(LMM_DOCUMENT, export_id='box', export_type='png')", ""),
+        ("assert inkscape(LMM_DOCUMENT, query_id='box', query_width=True) == '9\\n'", ""),
+    ],
+)
+def test_a_command_is_a_plain_ok_only_if_it_did_what_it_says(drawing, call, said):
+    answer = command(drawing, call)
+    assert answer["status"] == "ok", answer
+    assert said in answer["stderr"] if said else answer["stderr"] == ""
 
 
 def test_a_linked_image_is_read_anew(drawing):

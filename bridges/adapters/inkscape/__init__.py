@@ -11,7 +11,7 @@ from typing import Any
 
 from lmm_bridge import Adapter, Request, Settings, Step, Unavailable
 
-from . import exports
+from . import commands
 from .journal import Journal
 
 #: What inkex loads on first use, and what most scripts import; otherwise each child would.
@@ -34,8 +34,7 @@ class Inkex(Adapter):
         warnings.simplefilter("ignore", ResourceWarning)
         for name in _PRELOADED:
             importlib.import_module(name)
-        command: Any = importlib.import_module("inkex.command")
-        command.inkscape = exports.checked(command.inkscape)
+        commands.watch(importlib.import_module("inkex.command"))
         self._inkex = inkex
         # Here it fills the caches of inkex, lxml and `re` for all children.
         self.rehearse()

@@ -71,11 +71,15 @@ impl Module for Inkscape {
             content, warnings, ..
         } = Document::open(&grants.work_dir)?;
         // With no document, `state` has already said so.
-        let png = (!content.is_empty()).then(|| export::png(&grants, &content));
-        Ok(Picture {
-            png: png.transpose()?,
-            warnings,
-        })
+        if content.is_empty() {
+            return Ok(Picture {
+                png: None,
+                warnings,
+            });
+        }
+        let mut picture = export::picture(&grants, &content)?;
+        picture.warnings.extend(warnings);
+        Ok(picture)
     }
 }
 

@@ -6,7 +6,7 @@ use libremodular_sdk::{Page, Value, json};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 
-use crate::size::PageSize;
+use crate::size::{Area, PageSize};
 use crate::text::{decode, excerpt};
 
 #[rustfmt::skip]
@@ -21,7 +21,10 @@ pub struct Outline {
     pub page: PageSize,
     /// Whether its picture may depend on another file.
     pub links_to_files: bool,
+    /// What all `inkscape:page` elements cover, in the document's units.
+    pub spread: Option<Area>,
     element_count: u64,
+    pages: Paged,
     layers: Paged,
     objects: Paged,
     open: Vec<Element>,
@@ -42,6 +45,7 @@ struct Element {
     /// The label, or else the id, of a layer.
     layer: Option<String>,
     collects_words: bool,
+    holds_pages: bool,
 }
 
 #[derive(Default)]
@@ -66,7 +70,9 @@ impl Outline {
         let mut outline = Self {
             page: PageSize::default(),
             links_to_files: text.contains("@import") || text.contains("<?xml-stylesheet"),
+            spread: None,
             element_count: 0,
+            pages: Paged::new(page),
             layers: Paged::new(page),
             objects: Paged::new(page),
             open: Vec::new(),
@@ -83,10 +89,15 @@ impl Outline {
         Ok(outline)
     }
 
+    pub fn page_count(&self) -> u64 {
+        self.pages.total
+    }
+
     pub fn into_state(self, warnings: &mut Vec<String>) -> Value {
         warnings.extend(self.layers.warning("layers"));
         warnings.extend(self.objects.warning("objects"));
-        json!({
+        warnings.extend(self.pages.warning("pages"));
+        let mut state = json!({
             "width": self.page.width,
             "height": self.page.height,
             "view_box": self.page.view_box,
@@ -95,7 +106,12 @@ impl Outline {
             "layers_total": self.layers.total,
             "objects": self.objects.entries,
             "objects_total": self.objects.total,
-        })
+        });
+        if self.pages.total > 0 {
+            state["pages"] = self.pages.entries.into();
+            state["pages_total"] = self.pages.total.into();
+        }
+        state
     }
 
     fn walk(&mut self, reader: &mut Reader<&[u8]>) -> Result<(), String> {
@@ -130,6 +146,7 @@ impl Outline {
         let drawn = self.open.last().is_none_or(|parent| parent.draws_children);
         let mut element = Element {
             draws_children: drawn && CONTAINERS.contains(&name),
+            holds_pages: name == "namedview",
             ..Element::default()
         };
         let (id, label) = (&found.id, &found.label);
@@ -138,6 +155,8 @@ impl Outline {
                 return Err(format!("<{name}> stands where one <svg> element should"));
             }
             self.page = found.size;
+        } else if name == "page" && self.open.last().is_some_and(|it| it.holds_pages) {
+            self.add_page(tag, &found);
         } else if drawn && name == "g" && found.is_layer {
             self.layers.add(|| json!({ "id": id, "label": label }));
             element.layer = label.clone().or_else(|| id.clone());
@@ -154,6 +173,27 @@ impl Outline {
         self.element_count += 1;
         self.open.push(element);
         Ok(())
+    }
+
+    fn add_page(&mut self, tag: &BytesStart, found: &Attributes) {
+        let [x, y, width, height] = ["x", "y", "width", "height"].map(|name| {
+            let text = tag.try_get_attribute(name).ok().flatten();
+            let number = text.and_then(|text| text.value.trim().parse::<f64>().ok());
+            number.filter(|it| it.is_finite()).unwrap_or_default()
+        });
+        let (id, label) = (&found.id, &found.label);
+        self.pages.add(
+            || json!({ "id": id, "label": label, "x": x, "y": y, "width": width, "height": height }),
+        );
+        if width > 0.0 && height > 0.0 {
+            let area = Area {
+                left: x,
+                top: y,
+                right: x + width,
+                bottom: y + height,
+            };
+            self.spread = Some(self.spread.map_or(area, |spread| spread.union(area)));
+        }
     }
 
     fn leave(&mut self) {

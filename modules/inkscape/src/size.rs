@@ -1,4 +1,4 @@
-//! How many pixels the page gets.
+//! What the picture covers, and how many pixels it gets.
 
 /// Keeps a poster's export quick and its PNG small; the model sees less than this anyway.
 const MAX_SIDE: f64 = 2048.0;
@@ -14,15 +14,59 @@ pub struct PageSize {
     pub view_box: Option<String>,
 }
 
+/// A rectangle on the canvas.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Area {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+}
+
+impl PageSize {
+    /// Width and height at 96 dpi.
+    pub fn in_pixels(&self) -> (f64, f64) {
+        let side = |length: &Option<String>, place| {
+            (length.as_deref().and_then(pixels)).or_else(|| self.view_box_number(place))
+        };
+        (
+            side(&self.width, 2).unwrap_or(DEFAULT_WIDTH),
+            side(&self.height, 3).unwrap_or(DEFAULT_HEIGHT),
+        )
+    }
+
+    /// From the document's own units to pixels at 96 dpi.
+    pub fn scaled(&self, area: Area) -> Area {
+        let (width, height) = self.in_pixels();
+        let across = self.view_box_number(2).map_or(1.0, |units| width / units);
+        let down = self.view_box_number(3).map_or(1.0, |units| height / units);
+        Area {
+            left: area.left * across,
+            top: area.top * down,
+            right: area.right * across,
+            bottom: area.bottom * down,
+        }
+    }
+
+    fn view_box_number(&self, place: usize) -> Option<f64> {
+        let words = self.view_box.as_deref()?.split([' ', ',']);
+        pixels(words.filter(|word| !word.is_empty()).nth(place)?)
+    }
+}
+
 /// At 96 dpi, or less where a side would be too long.
-pub fn picture(page: &PageSize) -> (u32, u32) {
-    let view_box = page.view_box.as_deref().unwrap_or_default();
-    let side = |length: &Option<String>, place| {
-        let mut numbers = view_box.split([' ', ',']).filter(|word| !word.is_empty());
-        (length.as_deref().and_then(pixels)).or_else(|| numbers.nth(place).and_then(pixels))
-    };
-    let width = side(&page.width, 2).unwrap_or(DEFAULT_WIDTH);
-    let height = side(&page.height, 3).unwrap_or(DEFAULT_HEIGHT);
+pub fn picture((width, height): (f64, f64)) -> (u32, u32) {
     let scale = (MAX_SIDE / width.max(height)).min(1.0);
     let whole = |side: f64| (side * scale).round().max(1.0) as u32;
     (whole(width), whole(height))
