@@ -338,12 +338,12 @@ def test_long_lists_are_paged(writer):
     assert any("offset=12" in warning for warning in answer["warnings"])
 
 
-def test_a_huge_workbook_gives_a_printed_page_and_no_false_complete(calc):
+def test_a_huge_workbook_gives_a_picture_and_no_false_complete(calc):
     calc.run(
         "s = doc.Sheets[0]\ns['Z90000'].Value = 1\ns['B2'].CellBackColor = 0xFF0000\ns['A1'].Value = 1"
     )
     answer = calc.look()
-    assert RED in colours(answer) and any("printed page" in each for each in answer["warnings"])
+    assert RED in colours(answer) and any("A1:Z90000" in each for each in answer["warnings"])
     assert calc.fail("doc.Sheets[0]['A1'].Value = 2\nraise ValueError")["rollback"] == "attempted"
     assert calc.run("result = doc.Sheets[0]['A1'].Value") == 1
 

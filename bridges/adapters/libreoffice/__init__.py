@@ -11,10 +11,11 @@ import uno
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
 
 from . import checkpoint, hints, picture, state, step
+from .calls import Report
 from .families import family_named, family_of_target
 from .link import Link
-from .prompts import QuietDesktop
 from .pump import Pump
+from .stand_ins import Script
 
 
 class LibreOffice(Adapter):
@@ -31,8 +32,8 @@ class LibreOffice(Adapter):
     def names(self, request: Request) -> dict[str, Any]:
         office = self._link.office()
         document = office.documents.latest(family_named(request.arguments["family"]))
-        desktop = QuietDesktop(office, request)
-        return {"uno": uno, "ctx": office.context, "desktop": desktop, "doc": document}
+        self._report = Report(office, request.warnings, is_confined=self.settings.launched)
+        return Script(self._report).names(document)
 
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
         return {
@@ -45,7 +46,7 @@ class LibreOffice(Adapter):
         return step.begin(self._link.office(), request, label, private=self.settings.launched)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
-        return hints.advise(self._link.office(), error)
+        return self._report.hint(error) or hints.advise(self._link.office(), error)
 
     def restore(self, request: Request) -> None:
         office, family = self._link.office(), family_of_target(request.target)

@@ -1,7 +1,8 @@
-"""How much of a Calc sheet is in use."""
+"""The parts of a Calc sheet, and their names."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -20,6 +21,30 @@ def used_cells(document: Any) -> int:
 def cell_names(cells: Any) -> str:
     """Such as `A1:C7`."""
     return str(cells.AbsoluteName).rpartition(".")[2].replace("$", "")
+
+
+def column_name(number: int) -> str:
+    rest, letter = divmod(number, 26)
+    return (column_name(rest - 1) if rest else "") + chr(ord("A") + letter)
+
+
+def merged_areas(cells: Any) -> Iterator[Any]:
+    """Those that start in a range. Calc tells only whether there is any, so it is halved."""
+    if not cells.IsMerged:
+        return
+    address = cells.RangeAddress
+    rows, columns = address.EndRow - address.StartRow, address.EndColumn - address.StartColumn
+    if rows:
+        halves = [(0, 0, columns, rows // 2), (0, rows // 2 + 1, columns, rows)]
+    elif columns:
+        halves = [(0, 0, columns // 2, 0), (columns // 2 + 1, 0, columns, 0)]
+    else:
+        halves = []
+        area = cells.Spreadsheet.createCursorByRange(cells)
+        area.collapseToMergedArea()
+        yield area
+    for half in halves:
+        yield from merged_areas(cells.getCellRangeByPosition(*half))
 
 
 def active_sheet(document: Any) -> Any:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from lmm_bridge import Reply, Request, describe_each, page
 
-from . import formulas
+from . import formulas, paragraphs
 from .documents import Open, title_of
 from .families import family_named
 from .office import Office
-from .sheets import active_sheet, cell_names, used_range
+from .sheets import active_sheet, cell_names, column_name, merged_areas, used_range
 
 #: Enough to recognise a paragraph, cell or shape by; a script reads the rest.
 EXCERPT_CHARACTERS = 120
 #: The corner of each sheet that is shown.
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 8
+#: The part of each sheet that is searched for hidden lines and merged cells.
+SEARCHED_ROWS, SEARCHED_COLUMNS = 1000, 100
+#: Of those, and of the comments and changes in one place.
+MAX_LISTED = 10
 #: Shapes listed for the slide in view; `shapes_total` counts all.
 MAX_SHAPES = 50
 #: Paragraphs searched for headings, each a few calls; beyond it a warning says so.
@@ -34,6 +39,7 @@ def describe(office: Office, request: Request) -> Reply:
         content = {"writer": _writer, "calc": _calc, "impress": _impress}[family.name]
         (active,) = describe_each([document], lambda model: content(request, model))
         state["active"] = {"title": title_of(document), **active}
+        state["active"].update(_if_any(read_only=document.isReadonly()))
     return Reply(state)
 
 
@@ -53,33 +59,47 @@ def _excerpt(text: Any) -> Any:
     return text
 
 
+def _if_any(**facts: Any) -> State:
+    """What is unusual takes room only where it is so."""
+    return {name: value for name, value in facts.items() if value}
+
+
 def _writer(request: Request, document: Any) -> State:
     blocks = list(islice(document.Text, MAX_SCANNED_PARAGRAPHS + 1))
     levels = [getattr(block, "OutlineLevel", None) for block in blocks]
-    paragraphs = sum(level is not None for level in levels)
+    count = sum(level is not None for level in levels)
     if len(blocks) > MAX_SCANNED_PARAGRAPHS:
-        paragraphs = document.ParagraphCount
+        count = document.ParagraphCount
         request.warnings.append(
             f"headings and content cover the first {MAX_SCANNED_PARAGRAPHS} paragraphs; "
             "a script can iterate over doc.Text for the rest"
         )
 
+    changes = paragraphs.Changes(document)
+
+    @cache
+    def words(index: int) -> State:
+        text, extras = paragraphs.read(blocks[index], changes)
+        listed = {kind: [*map(_excerpt, each[:MAX_LISTED])] for kind, each in extras.items()}
+        return {"text": _excerpt(text), **listed}
+
     def block(index: int) -> State:
         if levels[index] is None:
-            return {"index": index, "table": blocks[index].Name}
-        style, text = blocks[index].ParaStyleName, _excerpt(blocks[index].String)
-        return {"index": index, "style": style, "text": text}
+            tracked = _if_any(tracked_changes=changes.count_in(blocks[index]))
+            return {"index": index, "table": blocks[index].Name, **tracked}
+        return {"index": index, "style": blocks[index].ParaStyleName, **words(index)}
 
     def heading(index: int) -> State:
-        return {"index": index, "level": levels[index], "text": _excerpt(blocks[index].String)}
+        return {"index": index, "level": levels[index], **words(index)}
 
     view = document.CurrentController
     cursor = getattr(view, "ViewCursor", None)
     return {
-        "paragraphs": paragraphs,
+        "paragraphs": count,
         "pages": getattr(view, "PageCount", None),
         "current_page": None if cursor is None else cursor.Page,
         "words": document.WordCount,
+        **_if_any(tracked_changes=len(changes), records_changes=document.RecordChanges),
         **page(request, "headings", [i for i, level in enumerate(levels) if level], heading),
         **page(request, "content", range(len(blocks)), block),
         **page(request, "tables", document.TextTables.ElementNames, str),
@@ -92,12 +112,13 @@ def _calc(request: Request, document: Any) -> State:
     return {
         "active_sheet": active_sheet(document).Name,
         "selection": cell_names(selection) if hasattr(selection, "RangeAddress") else None,
-        **page(request, "sheets", list(document.Sheets), _sheet),
+        **_if_any(records_changes=document.RecordChanges),
+        **page(request, "sheets", list(document.Sheets), partial(_sheet, document)),
         **page(request, "named_ranges", document.NamedRanges.ElementNames, str),
     }
 
 
-def _sheet(sheet: Any) -> State:
+def _sheet(document: Any, sheet: Any) -> State:
     used = used_range(sheet)
     address = used.RangeAddress
     right = min(address.EndColumn - address.StartColumn, PREVIEW_COLUMNS - 1)
@@ -110,9 +131,44 @@ def _sheet(sheet: Any) -> State:
         "used_range": cell_names(used),
         "visible": sheet.IsVisible,
         "charts": list(sheet.Charts.ElementNames),
-        "errors": formulas.errors(sheet),
+        "errors": formulas.errors(document, sheet),
         "preview": [[_excerpt(cell) for cell in row] for row in corner],
+        **_if_any(right_to_left=sheet.TableLayout == 1, protected=sheet.isProtected()),
+        **_layout(sheet, address),
+        **_cell_comments(sheet.Annotations),
     }
+
+
+def _layout(sheet: Any, used: Any) -> State:
+    rows = range(used.StartRow, min(used.EndRow + 1, used.StartRow + SEARCHED_ROWS))
+    columns = range(used.StartColumn, min(used.EndColumn + 1, used.StartColumn + SEARCHED_COLUMNS))
+    cells = sheet.getCellRangeByPosition(columns[0], rows[0], columns[-1], rows[-1])
+    visible = cells.queryVisibleCells().RangeAddresses
+    shown_rows = {(each.StartRow, each.EndRow) for each in visible}
+    shown_columns = {(each.StartColumn, each.EndColumn) for each in visible}
+    return _if_any(
+        hidden_rows=[f"{first + 1}:{last + 1}" for first, last in _gaps(rows, shown_rows)],
+        hidden_columns=[":".join(map(column_name, gap)) for gap in _gaps(columns, shown_columns)],
+        merged=[cell_names(each) for each in islice(merged_areas(cells), MAX_LISTED)],
+    )
+
+
+def _gaps(whole: range, spans: set[tuple[int, int]]) -> list[tuple[int, int]]:
+    gaps, reached = [], whole.start
+    for first, last in [*sorted(spans), (whole.stop, whole.stop)]:
+        if first > reached:
+            gaps.append((reached, first - 1))
+        reached = max(reached, last + 1)
+    return gaps[:MAX_LISTED]
+
+
+def _cell_comments(notes: Any) -> State:
+    total = notes.Count
+    listed = [
+        {"cell": cell_names(note.Parent), "text": _excerpt(note.String)}
+        for note in map(notes.getByIndex, range(min(total, MAX_LISTED)))
+    ]
+    return _if_any(comments=listed, comments_total=total)
 
 
 def current_slide(document: Any) -> Any:
@@ -143,7 +199,16 @@ def _slide(slide: Any) -> State:
         "title": _excerpt(title),
         "layout": slide.Layout,
         "shapes": slide.Count,
+        **_if_any(hidden=not slide.Visible, comments=_slide_comments(slide)),
     }
+
+
+def _slide_comments(slide: Any) -> list[str]:
+    notes = slide.createAnnotationEnumeration()
+    texts: list[str] = []
+    while len(texts) < MAX_LISTED and notes.hasMoreElements():
+        texts.append(_excerpt(notes.nextElement().TextRange.String))
+    return texts
 
 
 def _shape(shape: Any) -> State:
@@ -155,4 +220,5 @@ def _shape(shape: Any) -> State:
         "position": [position.X, position.Y],
         "size": [size.Width, size.Height],
         "text": "" if is_placeholder else _excerpt(getattr(shape, "String", "")),
+        **_if_any(hidden=not getattr(shape, "Visible", True)),
     }
