@@ -27,7 +27,7 @@ bpy.context.scene.collection.objects.link(wanted.objects[0])
 for name in "packed", "outside":
     bpy.data.images.load(f"//parts/{name}.png").use_fake_user = True
 bpy.data.images["packed.png"].pack()
-bpy.data.objects["Light"].driver_add("location", 0).driver.expression = "len('seven..')"
+bpy.data.objects["Light"].driver_add("location", 0).driver.expression = "ord('a')"
 bpy.ops.wm.save_mainfile(compress=True)
 """
 OPEN = "bpy.ops.wm.open_mainfile(filepath=LMM_WORK_DIR + '/project/main.blend', use_scripts=True)"
@@ -40,13 +40,14 @@ bpy.ops.mesh.subdivide()
 """
 SAVE_AND_DESCRIBE = """
 data = bpy.data
+data.objects["Light"].animation_data.drivers[0].driver.expression = "ord('b')"
 bpy.context.scene.frame_set(2)
 result = {
     "file": data.filepath,
     "mode": bpy.context.mode,
     "loose": [data.materials.keys(), data.palettes.keys(), data.texts.keys()],
     "pixels": {each.name: each.pixels[:2] for each in data.images if each.source == "FILE"},
-    "drivers run": not bpy.app.autoexec_fail,
+    "driven": data.objects["Light"].location.x,
 }
 bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + "/project/out.blend", copy=True)
 result["compressed"] = open(LMM_WORK_DIR + "/project/out.blend", "rb").read(7) != b"BLENDER"
@@ -85,7 +86,7 @@ def test_a_project_is_saved_alike_after_each_interruption(home):
         (blender.work_dir / "project/parts/packed.png").unlink()
         edit()
         direct = blender.run(SAVE_AND_DESCRIBE)
-        assert direct["compressed"] and direct["drivers run"] and direct["mode"] == "EDIT_MESH"
+        assert direct["compressed"] and direct["driven"] == 98 and direct["mode"] == "EDIT_MESH"
         assert direct["pixels"] == {"packed.png": [1, 0], "outside.png": [1, 1]}
         assert direct["saved"]["libraries"] == ["//parts/library.blend"]
         assert direct["saved"]["meshes"] == {"Cube": 26, "Cube [library.blend]": 8}

@@ -16,19 +16,10 @@ KEEPER = ".libremodular"
 
 
 def write(path: str, compresses: bool) -> None:
-    """Blender then no longer compresses by default, unless `resume_compression` follows."""
     with _without_side_effects() as packs, _keeping_loose_work(packs):
         # Relative paths stay as they are, since the copy is loaded in the file's own place.
         bpy.ops.wm.save_as_mainfile(filepath=path, copy=True, compress=False, relative_remap=False)
     blend_header.amend(path, bpy.data.filepath, compresses)
-
-
-def resume_compression(scratch: str) -> None:
-    """Only a save sets that default."""
-    with _without_side_effects():
-        bpy.ops.wm.save_as_mainfile(
-            filepath=scratch, copy=True, compress=True, relative_remap=False
-        )
 
 
 def read(path: str) -> blend_header.Header:

@@ -37,8 +37,7 @@ class OpenFile(Documents):
     released_file = "scene.blend"
 
     def __init__(self) -> None:
-        saved = bpy.app.handlers.persistent(lambda *arguments: self._note_compression(*arguments))
-        self.handlers = [on("load_post", self._loaded), ("save_post", saved)]
+        self.handlers = [on("load_post", self._loaded)]
         self.revision = 0
         #: None so far means that Blender shows its start-up file, which is nobody's work.
         self._loads = 0
@@ -109,12 +108,6 @@ class OpenFile(Documents):
             raise OSError("another file has taken its place")
         discard(path)
         checkpoint.write(path, self._compresses)
-        if self._compresses:
-            scratch = path + ".compressed.blend"
-            try:
-                checkpoint.resume_compression(scratch)
-            finally:
-                discard(scratch)
 
     def _read(self, path: str) -> None:
         header = checkpoint.read(path)
@@ -123,13 +116,10 @@ class OpenFile(Documents):
 
     def _loaded(self) -> None:
         self._loads += 1
-        self._note_compression()
-
-    def _note_compression(self, path: str | None = None, *_: object) -> None:
-        """Blender gives its handlers the path from 3.6 on."""
+        # With no window, only a load sets whether Blender compresses by default.
         self._compresses = False
         with suppress(OSError):
-            self._compresses = blend_header.is_compressed(path or bpy.data.filepath)
+            self._compresses = blend_header.is_compressed(bpy.data.filepath)
 
 
 def _libraries() -> list[str]:
