@@ -13,6 +13,7 @@ from harness.krita import (
     session,
     wait_for_checkpoint,
 )
+from harness.krita_files import layered_psd
 from harness.opened import Opened, Session, one_per_way
 from harness.system import kill_and_wait
 
@@ -116,6 +117,63 @@ def test_a_failed_script_is_rolled_back_and_earlier_work_stays(krita):
         assert after.picture.tobytes() == before.picture.tobytes()
     krita.run(HALF_BLUE)
     assert layer_names(krita) == ["Blue", "Red", "Background"]
+
+
+@only("headless")
+def test_a_rollback_keeps_the_dabs_just_before_it(krita):
+    krita.run(RED)
+    dab = DOC + "doc.nodeByName('Red').setPixelData(bytes([{0}, 0, 0, 255]) * 25, {0}, 70, 5, 5)\n"
+    for script in (dab.format(50), dab.format(100) + "doc.setName('New')", dab.format(150)):
+        krita.run(script)
+    before = krita.look()
+    assert krita.fail(dab.format(10) + "1 / 0")["rollback"] == "complete"
+    after = krita.look()
+    assert after["state"] == before["state"]
+    assert after.picture.tobytes() == before.picture.tobytes()
+    assert pixel(after, 152, 72) == (0, 0, 150, 255)
+
+
+def test_a_photoshop_file_opens_unmodified_and_outlives_rollbacks(krita):
+    path = krita.work_dir / "layers.psd"
+    path.write_bytes(layered_psd())
+    krita.run("Krita.openDocument(LMM_WORK_DIR + '/layers.psd')")
+    wait_until(lambda: layer_names(krita) == ["Top", "Low"])
+    assert not krita.state()["document"]["modified"]
+    for _ in range(2):
+        assert krita.fail(RED + "1 / 0")["rollback"] == "complete"
+    assert krita.run(DOC + "result = doc.save()")
+    with Image.open(path) as saved:
+        assert [layer[0] for layer in saved.layers] == ["Low", "Top"]
+
+
+def test_painting_part_of_a_layer_shows_in_an_export_and_in_the_picture(krita):
+    krita.run(f"""{HALF_BLUE}
+layer.addChildNode(doc.createFilterMask("Mask", Krita.filter("invert"), layer), None)
+doc.rootNode().addChildNode(doc.createCloneLayer("Clone", layer), None)
+""")
+    dab = DOC + "doc.nodeByName('Blue').setPixelData(bytes([0, 0, 255, 255]) * 25, {}, 70, 5, 5)\n"
+    krita.run(dab.format(10) + "doc.exportImage(LMM_WORK_DIR + '/dab.png', InfoObject())")
+    with Image.open(krita.work_dir / "dab.png") as exported:
+        assert exported.convert("RGB").getpixel((12, 72)) == (0, 255, 255)
+    krita.run(dab.format(150))
+    answer = krita.look()
+    assert pixel(answer, 152, 72) == (0, 255, 255, 255)
+    krita.run(DOC + "doc.refreshProjection()")
+    assert krita.look().picture.tobytes() == answer.picture.tobytes()
+
+
+@only("window")
+def test_an_action_that_is_missing_or_disabled_is_told(krita):
+    answer = krita.execute_when_free("""
+Krita.action("flatten_imag")
+action = Krita.action("edit_redo")
+was_enabled = action.isEnabled()
+action.setEnabled(False)
+action.trigger()
+action.setEnabled(was_enabled)
+""")
+    missing, disabled = answer["warnings"]
+    assert "Nearest: flatten_image" in missing and "'edit_redo' is disabled" in disabled
 
 
 def test_an_endless_script_is_stopped_and_rolled_back(krita):

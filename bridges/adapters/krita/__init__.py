@@ -49,8 +49,6 @@ class KritaAdapter(Adapter):
 
     def begin(self, request: Request, label: str | None) -> Step:
         workspace = self._workspace
-        if isinstance(workspace, Windowless):
-            workspace.hold_spares()
         if script_only_reads(("krita",), _READERS):
             return LookingStep(workspace, request)
         if label is None:
@@ -66,6 +64,7 @@ class KritaAdapter(Adapter):
     def restore(self, request: Request) -> None:
         if isinstance(self.documents, KritaDocuments) and self.documents.is_first_start():
             self._workspace.adopt(Krita.instance().createDocument(*FIRST_DOCUMENT))
+        self._workspace.rest()
 
     def attach(self, queue: Queue) -> None:
         self._listener = Listener(queue, self._workspace.is_ready)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from krita import Document, Node
-from lmm_bridge import stamp
 
 from .layers import has_shapes, is_open, redraw, root_of
 from .methods import GETTERS, HARMLESS, INVISIBLE, LENDERS, NODE_CLASSES, PART_CLASSES
@@ -26,12 +25,14 @@ _MAX_AREAS = 64
 
 @dataclass
 class _Picture:
-    """What has to be drawn again in one document."""
+    """What has changed in one document, and has to be drawn again."""
 
     document: Any
     is_all_stale: bool = False
     #: Each is a node and a QRect.
     areas: list[list[Any]] = field(default_factory=list)
+    #: Every area that was painted, drawn since or not. None once anything else has changed.
+    painted: list[list[Any]] | None = field(default_factory=list)
     locks: int = 0
 
 
@@ -70,6 +71,14 @@ class Changes:
                 picture.document.unlock()
             picture.locks = 0
 
+    def documents(self) -> list[Any]:
+        """Each open one that the script may have changed."""
+        return [each.document for each in self._pictures if is_open(each.document)]
+
+    def painted(self, document: Any) -> list[list[Any]] | None:
+        """The nodes and areas that got new pixels, if nothing else in the document changed."""
+        return self._picture(document).painted
+
     def draw_all(self) -> None:
         for picture in self._pictures:
             self._draw(picture)
@@ -82,7 +91,7 @@ class Changes:
             if not (is_making or name in LENDERS):
                 is_drawn = name in INVISIBLE or _adds_paint_layer(name, others)
                 nodes = [each for each in others if isinstance(each, Node)]
-                for picture in self._change([*_holders(subject), *nodes]):
+                for picture in self._change_otherwise([*_holders(subject), *nodes]):
                     picture.is_all_stale |= not is_drawn
             result = call(subject, *given, **named)
             holders = [result] if is_making and result is not None else _holders(subject)
@@ -104,6 +113,8 @@ class Changes:
         def apply(chosen: Any, node: Any, x: int, y: int, w: int, h: int) -> Any:
             if isinstance(node, Node):
                 self._change_area(node, x, y, w, h)
+                # A filter might stray from its area.
+                self._change_otherwise([node])
             return call(chosen, node, x, y, w, h)
 
         return apply
@@ -128,12 +139,10 @@ class Changes:
     def _saving(self, call: Method) -> Method:
         def save(document: Any, *given: Any, **named: Any) -> Any:
             self._draw(self._picture(document))
-            self._change([document])
-            path = str([*given, *named.values(), document.fileName()][0])
-            before = stamp(path)
+            self._change_otherwise([document])
             result = call(document, *given, **named)
-            if stamp(path) != before and path.lower().endswith(".kra"):
-                self._workspace.note_same_as_file(document)
+            if result:
+                self._workspace.note_saved(document)
             return result
 
         return save
@@ -155,15 +164,23 @@ class Changes:
         # The call itself has the better message.
         with suppress(TypeError, OverflowError):
             area = QtCore.QRect(*rectangle)
-        if self._last_area[0] is node:
+        if self._last_area[0] is not None and self._last_area[0] == node:
             self._last_area[1] |= area
             return
         for picture in self._change([node]):
             if node.type() == "paintlayer" and len(picture.areas) < _MAX_AREAS:
                 self._last_area = [node, area]
                 picture.areas.append(self._last_area)
+                if picture.painted is not None:
+                    picture.painted.append(self._last_area)
             else:
-                picture.is_all_stale = True
+                picture.is_all_stale, picture.painted = True, None
+
+    def _change_otherwise(self, things: Iterable[Any]) -> list[_Picture]:
+        pictures = self._change(things)
+        for picture in pictures:
+            picture.painted = None
+        return pictures
 
     def _change(self, things: Iterable[Any]) -> list[_Picture]:
         """Notes a change in each open document that is, or has, one of these."""

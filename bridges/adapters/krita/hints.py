@@ -12,7 +12,7 @@ from krita import Krita
 from lmm_bridge import nearest, script_tree
 
 from .layers import nodes
-from .safeguards import WrongValue
+from .refusals import WrongValue
 
 _CLASSES = ("Krita", "Document", "Node", "VectorLayer", "Selection", "Filter", "Shape", "Window")
 

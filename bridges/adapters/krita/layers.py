@@ -41,6 +41,11 @@ def has_shapes(document: Any) -> bool:
     return any(node.type() == "vectorlayer" for node in nodes(document))
 
 
+def is_blank_mask(node: Any) -> bool:
+    is_mask = node.type() in ("selectionmask", "transparencymask")
+    return is_mask and not node.pixelData(0, 0, 1, 1)
+
+
 def rectangle(bounds: Any) -> tuple[int, int, int, int]:
     return bounds.x(), bounds.y(), bounds.width(), bounds.height()
 

@@ -14,7 +14,7 @@ _NODE_VALUES = (
 ).split()
 #: Compared, never set: setting them is an edit that Krita's undo has covered.
 _DOCUMENT_FACTS = (
-    "width height xOffset yOffset colorModel colorDepth colorProfile annotationTypes "
+    "width height xOffset yOffset colorModel colorDepth colorProfile "
     "framesPerSecond fullClipRangeStartTime fullClipRangeEndTime currentTime"
 ).split()
 _NODE_FACTS = ("type", "colorModel", "colorDepth", "layerStyleToAsl", "animated")
@@ -32,14 +32,22 @@ def mend(document: Any, clone: Any) -> None:
     earlier = {identity(node): node for node in nodes(clone)}
     for node in nodes(document):
         old = earlier.get(identity(node))
-        if old is None or node.type() == "selectionmask":
-            continue
-        _copy_values(node, old, _NODE_VALUES)
-        if node.position() != old.position():
-            node.move(old.position().x(), old.position().y())
-        if node.type() in _PIXEL_NODES and _values(node, _NODE_FACTS) == _values(old, _NODE_FACTS):
-            for strip in _changed_strips(node, old):
-                node.setPixelData(old.pixelData(*strip), *strip)
+        if old is not None and node.type() != "selectionmask":
+            mend_node(node, old)
+
+
+def mend_node(node: Any, old: Any) -> None:
+    _copy_values(node, old, _NODE_VALUES)
+    if node.position() != old.position():
+        node.move(old.position().x(), old.position().y())
+    if node.type() in _PIXEL_NODES and _values(node, _NODE_FACTS) == _values(old, _NODE_FACTS):
+        for strip in _changed_strips(node, old):
+            node.setPixelData(old.pixelData(*strip), *strip)
+
+
+def annotations_of(document: Any) -> list[tuple[str, Any]]:
+    """Never of a clone: that of a .psd crashes Krita when it is asked."""
+    return [(kind, document.annotation(kind)) for kind in document.annotationTypes()]
 
 
 def difference(document: Any, clone: Any) -> str | None:

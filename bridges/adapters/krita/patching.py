@@ -8,15 +8,16 @@ from typing import Any, Callable
 
 import krita
 
-from .qt import QtCore, QtWidgets
+from .qt import QtCore, QtGui, QtWidgets
 
 Method = Callable[..., Any]
 #: A replacement for a method, by class name and method name. It gets `self` first.
 Patches = dict[tuple[str, str], Method]
 
 
+@cache
 def class_named(owner: str) -> Any:
-    return getattr(krita, owner, None) or getattr(QtWidgets, owner, None)
+    return next(filter(None, (getattr(it, owner, None) for it in (krita, QtGui, QtWidgets))), None)
 
 
 @cache

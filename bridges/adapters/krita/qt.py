@@ -11,6 +11,7 @@ import krita  # noqa: F401 - it loads them
 _BINDINGS = "PyQt6" if "PyQt6" in sys.modules else "PyQt5"
 
 QtCore: Any = import_module(f"{_BINDINGS}.QtCore")
+QtGui: Any = import_module(f"{_BINDINGS}.QtGui")
 QtWidgets: Any = import_module(f"{_BINDINGS}.QtWidgets")
 sip: Any = import_module(f"{_BINDINGS}.sip")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +11,9 @@ from lmm_bridge import Request, Rollback, Step
 
 from . import history, mending
 from .changes import Changes
-from .layers import identity, is_open, nodes, redraw
+from .layers import identity, is_blank_mask, is_open, nodes, redraw
 from .patching import apply
+from .refusals import BLANK_MASK
 from .safeguards import safeguarded
 from .windowless import Windowless
 from .workspace import Workspace
@@ -25,14 +26,16 @@ class LookingStep(Step):
 
     def __init__(self, workspace: Workspace, request: Request) -> None:
         self._workspace, self._request = workspace, request
+        workspace.wake()
         self._safeguards = ExitStack()
-        self._safeguards.enter_context(safeguarded(workspace))
+        self._safeguards.enter_context(safeguarded(workspace, request))
 
     def commit(self) -> None:
         self._safeguards.close()
+        self._workspace.rest()
 
     def roll_back(self) -> Rollback:
-        self._safeguards.close()
+        self.commit()
         return "complete"
 
 
@@ -50,18 +53,31 @@ class ScriptStep(LookingStep):
     def commit(self) -> None:
         self._safeguards.close()
         self._workspace.show_adopted()
+        if isinstance(self._workspace, Windowless):
+            self._remove_blank_masks()
         self._changes.draw_all()
-        self.changed = self._workspace.summary() != self._before
+        self._end()
 
     def roll_back(self) -> Rollback:
         self.commit()
         return "none"
 
+    def _remove_blank_masks(self) -> None:
+        """They would crash the checkpoint."""
+        for document in self._changes.documents():
+            for mask in filter(is_blank_mask, nodes(document)):
+                self._request.warnings.append(f"{mask.name()!r} was removed: it {BLANK_MASK}.")
+                mask.remove()
+
     def _finish_rollback(self, doubts: list[str]) -> Rollback:
         doubts += [f"{each} stays" for each in self._workspace.settings.roll_back()]
         self._request.warnings += [f"The rollback may be partial: {doubt}." for doubt in doubts]
-        self.changed = self._workspace.summary() != self._before
+        self._end()
         return "attempted" if doubts else "complete"
+
+    def _end(self) -> None:
+        self.changed = self._workspace.summary() != self._before
+        self._workspace.rest()
 
 
 class WindowlessStep(ScriptStep):
@@ -75,22 +91,38 @@ class WindowlessStep(ScriptStep):
 
     def commit(self) -> None:
         super().commit()
-        self._windowless.renew_spares_at_rest()
+        # Too late to fail: the clones are no longer those from before the script.
+        with suppress(Exception):
+            for earlier, _ in self._records:
+                if is_open(earlier.document) and (
+                    painted := self._changes.painted(earlier.document)
+                ):
+                    now = self._windowless.record(earlier.document)
+                    self._windowless.spares.catch_up(earlier, now, painted)
 
     def roll_back(self) -> Rollback:
         self._safeguards.close()
         self._windowless.go_back_to([record for record, _ in self._records])
         for record, was_modified in self._records:
             record.document.setModified(was_modified)
-        self._windowless.renew_spares_at_rest()
         return self._finish_rollback([])
+
+
+class Snapshot:
+    """A document as it was."""
+
+    def __init__(self, document: Any) -> None:
+        self.document = document
+        self.modified = document.modified()
+        self.annotations = mending.annotations_of(document)
+        self.clone = document.clone()
 
 
 class WindowedStep(ScriptStep):
     """Undoes the steps that the script added, then mends what Krita records no step for."""
 
     def __init__(self, workspace: Workspace, request: Request) -> None:
-        self._snapshots = [(each, each.clone(), each.modified()) for each in workspace.documents()]
+        self._snapshots = [Snapshot(each) for each in workspace.documents()]
         super().__init__(workspace, request)
         self._active = workspace.active()
         self._active_node = self._active and self._active.activeNode()
@@ -108,14 +140,14 @@ class WindowedStep(ScriptStep):
                 self._workspace.discard(document)
             if self._active is not None and is_open(self._active):
                 self._undo_added_steps()
-            doubts = [doubt for each in self._snapshots if (doubt := _mend(*each))]
+            doubts = [doubt for doubt in map(_mend, self._snapshots) if doubt]
         finally:
             self._drop_clones()
         return self._finish_rollback(doubts)
 
     def _drop_clones(self) -> None:
         while self._snapshots:
-            self._snapshots.pop()[1].close()
+            self._snapshots.pop().clone.close()
 
     def _undo_added_steps(self) -> None:
         application = Krita.instance()
@@ -135,14 +167,17 @@ class WindowedStep(ScriptStep):
             self._active.setActiveNode(self._active_node)
 
 
-def _mend(document: Any, clone: Any, was_modified: bool) -> str | None:
+def _mend(snapshot: Snapshot) -> str | None:
     """What could not be made sure of."""
+    document, clone = snapshot.document, snapshot.clone
     if not is_open(document):
         return f"the script closed {clone.name()!r}"
     mending.mend(document, clone)
     redraw(document)
     doubt = mending.difference(document, clone)
+    if mending.annotations_of(document) != snapshot.annotations:
+        doubt = "the annotations differ"
     # A script may have saved its half-work, so the flag is never cleared.
-    if doubt or was_modified:
+    if doubt or snapshot.modified:
         document.setModified(True)
     return doubt and f"in {clone.name()!r}, {doubt}"

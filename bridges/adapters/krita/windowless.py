@@ -9,6 +9,7 @@ from typing import Any
 from krita import Document
 from lmm_bridge import stamp
 
+from . import photoshop
 from .layers import identity, is_open, nodes
 from .patching import Patches
 from .qt import QtCore
@@ -18,6 +19,8 @@ from .workspace import Workspace
 #: How long after a script the next one's clones are made.
 REST_MILLISECONDS = 300
 _numbers = count()
+#: The file in another program's format that a document was opened from, and its latest stamp.
+Origin = tuple[str, "str | None"]
 
 
 @dataclass
@@ -30,6 +33,9 @@ class Record:
     in_file: tuple[int, str | None] | None = None
     #: The active layer's identity.
     active_node: str | None = None
+    origin: Origin | None = None
+    #: Whether it came back from a checkpoint in Krita's own format.
+    is_from_copy: bool = False
 
     def is_same_as_file(self) -> bool:
         return self.in_file == (self.revision, stamp(self.document.fileName()))
@@ -82,9 +88,19 @@ class Windowless(Workspace):
     def note_change(self, document: Any) -> None:
         self.record(document).revision = next(_numbers)
 
-    def note_same_as_file(self, document: Any) -> None:
-        record = self.record(document)
-        record.in_file = record.revision, stamp(document.fileName())
+    def note_opened(self, document: Any) -> None:
+        record, path = self.record(document), document.fileName()
+        record.in_file = record.revision, stamp(path)
+        record.origin = None if _is_native(path) else (path, stamp(path))
+        photoshop.make_clonable(document, path)
+
+    def note_saved(self, document: Any) -> None:
+        record, path = self.record(document), document.fileName()
+        # Other formats hold less than the document.
+        if _is_native(path):
+            record.in_file = record.revision, stamp(path)
+        elif record.origin and record.origin[0] == path:
+            record.origin = path, stamp(path)
 
     def summary(self) -> object:
         documents = [(it.revision, it.active_node, it.document.modified()) for it in self.records()]
@@ -93,10 +109,10 @@ class Windowless(Workspace):
     def show_adopted(self) -> None:
         pass
 
-    def renew_spares_at_rest(self) -> None:
+    def rest(self) -> None:
         self._rest.start()
 
-    def hold_spares(self) -> None:
+    def wake(self) -> None:
         """A script may turn the event loop, and needs the clones from before it."""
         self._rest.stop()
 
@@ -120,6 +136,10 @@ class Windowless(Workspace):
             ("Document", "activeNode"): lambda document: self.active_node(document),
             ("Document", "setActiveNode"): lambda document, node: self.choose(document, node),
         }
+
+
+def _is_native(path: str) -> bool:
+    return path.lower().endswith((".kra", ".krz"))
 
 
 class NoWindow:

@@ -7,7 +7,7 @@ from typing import Any
 from krita import Document, Krita
 
 from .layers import is_open
-from .patching import Patches
+from .patching import Patches, method
 from .qt import QtCore, QtWidgets
 from .settings import ScriptSettings
 
@@ -42,8 +42,17 @@ class Workspace:
     def note_change(self, document: Any) -> None:
         pass
 
-    def note_same_as_file(self, document: Any) -> None:
+    def note_opened(self, document: Any) -> None:
         pass
+
+    def note_saved(self, document: Any) -> None:
+        pass
+
+    def wake(self) -> None:
+        """Before a script."""
+
+    def rest(self) -> None:
+        """After a script, and after its commit or rollback."""
 
     def summary(self) -> object:
         """Differs from its earlier values whenever the documents may."""
@@ -74,4 +83,11 @@ class Workspace:
         self.close(document)
 
     def patches(self) -> Patches:
-        return {("Document", "close"): lambda document: self.close(document)}
+        choose = method("Document", "setActiveNode")
+        return {
+            ("Document", "close"): lambda document: self.close(document),
+            # Krita crashes on None.
+            ("Document", "setActiveNode"): lambda document, value: (
+                value and choose(document, value)
+            ),
+        }
