@@ -344,7 +344,9 @@ def test_a_huge_workbook_gives_a_picture_and_no_false_complete(calc):
     )
     answer = calc.look()
     assert RED in colours(answer) and any("A1:Z90000" in each for each in answer["warnings"])
-    assert calc.fail("doc.Sheets[0]['A1'].Value = 2\nraise ValueError")["rollback"] == "attempted"
+    rollback = calc.fail("doc.Sheets[0]['A1'].Value = 2\nraise ValueError")["rollback"]
+    # Only a private office can compare a workbook of any size with what it was.
+    assert rollback == ("complete" if calc.way == "headless" else "attempted")
     assert calc.run("result = doc.Sheets[0]['A1'].Value") == 1
 
 

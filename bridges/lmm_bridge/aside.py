@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from typing import Callable, NoReturn, TypeVar
+from typing import Callable, TypeVar
 
 from .script import summary
 
@@ -59,7 +59,7 @@ class Frozen:
     """A forked copy of this process, which can later tell or save how things stood.
 
     It shares its memory until either side writes to it, and has only the thread that made it.
-    `around_fork` is left in both processes, so it can let go of a lock and take it again.
+    `around_fork` is left in both processes, so it can also mend the copy.
     """
 
     def __init__(
@@ -69,28 +69,40 @@ class Frozen:
     ) -> None:
         orders, self._orders = os.pipe()
         self._answers, answers = os.pipe()
-        with warnings.catch_warnings(), around_fork or nullcontext():
-            # Python warns of the other threads, whose absence `ask` detects.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            self._pid = os.fork()
-        if self._pid == 0:
-            os.close(self._orders)
-            _serve(serve, orders, answers)
-        os.close(orders)
-        os.close(answers)
+        self._pid = -1
+        try:
+            with warnings.catch_warnings(), around_fork or nullcontext():
+                # Python warns of the other threads, whose absence `ask` detects.
+                warnings.simplefilter("ignore", DeprecationWarning)
+                self._pid = os.fork()
+            if self._pid == 0:
+                os.close(self._orders)
+                _serve(serve, orders, answers)
+        finally:
+            if self._pid == 0:
+                os._exit(0)
+            ours = (self._orders, self._answers) if self._pid < 0 else ()
+            for descriptor in (orders, answers, *ours):
+                os.close(descriptor)
 
     def ask(self, order: str) -> Iterator[None]:
         """Have the copy call `serve(order)`, where `order` is one line.
 
-        Raises `ChildProcessError` if it raises, dies or stalls.
+        The iterator ends when that is done. It raises `ChildProcessError` if the copy raises,
+        dies or stalls.
         """
         with suppress(BrokenPipeError):
             os.write(self._orders, order.encode() + b"\n")
+        return self._await_answer()
+
+    def _await_answer(self) -> Iterator[None]:
         used, since = 0.0, time.monotonic()
         while not select.select([self._answers], [], [], PATIENCE_SECONDS)[0]:
             if (now := self._processor_seconds()) > used + _PROGRESS_SECONDS:
                 used, since = now, time.monotonic()
             elif time.monotonic() - since > STALL_SECONDS:
+                # Or a late answer would be taken for that to the next order.
+                os.kill(self._pid, signal.SIGKILL)
                 raise ChildProcessError("a forked copy of the application stalled")
             yield
         answer = os.read(self._answers, select.PIPE_BUF)
@@ -119,20 +131,18 @@ class Frozen:
         return 0.0
 
 
-def _serve(serve: Callable[[str], object], orders: int, answers: int) -> NoReturn:
-    try:
-        # The application's own handlers would write recovery files and open dialogs.
-        for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
-        for order in open(orders, encoding="utf-8"):  # noqa: SIM115 - open until the exit
+def _serve(serve: Callable[[str], object], orders: int, answers: int) -> None:
+    # The application's own handlers would write recovery files and open dialogs.
+    for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    with open(orders, encoding="utf-8") as lines:
+        for order in lines:
             try:
                 serve(order.rstrip("\n"))
                 answer = _DONE
             except Exception as error:
                 answer = summary(error).encode(errors="replace")[: select.PIPE_BUF]
             os.write(answers, answer)
-    finally:
-        os._exit(0)
 
 
 def _reap(pid: int) -> None:

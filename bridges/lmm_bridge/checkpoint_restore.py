@@ -18,9 +18,11 @@ from .open_files import OpenFiles
 from .script import summary
 
 
-def restore(store: Store, documents: Documents, watch: OpenFiles, request: Request) -> None:
+def restore(store: Store, documents: Documents, watch: OpenFiles, request: Request) -> bool:
+    """Says whether every document came back."""
     found: list[Index] = []
     path = checkpoint_path(request, INDEX)
+    had_index = os.path.exists(path)
     if load_checkpoint(request, path, lambda path: found.append(Index.read(path))):
         found[0].remove_other_copies(request)
     else:
@@ -46,12 +48,13 @@ def restore(store: Store, documents: Documents, watch: OpenFiles, request: Reque
     store.index = replace(index, entries=loaded)
     watch.adopt_open_files()
 
-    is_complete = len(loaded) == len(index.entries) and all(each.copy for each in loaded)
-    if not is_complete or os.path.exists(released):
+    is_whole = len(loaded) == len(index.entries) and had_index == bool(found)
+    if not (is_whole and all(each.copy for each in loaded)) or os.path.exists(released):
         # So that the next start neither repeats the warnings nor mixes two checkpoints.
         with suppress(OSError):
             for _ in store.save():
                 pass
+    return is_whole
 
 
 def _set_copies_aside(request: Request, folder: Path) -> None:

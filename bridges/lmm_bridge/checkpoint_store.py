@@ -58,8 +58,15 @@ class Store:
             raise OSError("; ".join(problems))
 
     def _current_copy(self, document: OpenDocument) -> Stored | None:
+        for listed in self.index.entries:
+            if document.file and listed.file == document.file and self._is_as_on_disk(document):
+                return Stored(document.file, document.file, True, listed.facts)
         entry = self._current_entry(document)
         return entry.stored(self._request) if entry else None
+
+    def _is_as_on_disk(self, document: OpenDocument) -> bool:
+        known = self._watch.stamp_of(document.file)
+        return document.same_as_file and known is not None and known == stamp(document.file)
 
     def _current_entry(self, document: OpenDocument) -> Entry | None:
         place = (document.file, self._watch.stamp_of(document.file))
@@ -94,7 +101,7 @@ class Store:
 
     def _write_copy(self, document: OpenDocument, entry: Entry, cleanup: ExitStack) -> Saving:
         file = entry.file or ""
-        entry.is_original = document.same_as_file and entry.stamp == stamp(file) is not None
+        entry.is_original = self._is_as_on_disk(document)
         suffix = Path(file).suffix if entry.is_original else self._documents.suffix(document)
         entry.copy = f"{COPY_PREFIX}{os.urandom(4).hex()}{suffix}"
         partial = self._path(PARTIAL + entry.copy)

@@ -46,7 +46,7 @@ class Documents:
 
     #: The one file in which release 0.1 kept all documents.
     released_file = "documents.zip"
-    #: Set by the core: the checkpoint's copy of a document, if it is of the present revision.
+    #: Set by the core: a document's own file or its checkpoint, if either is of that revision.
     current_copy: Callable[[OpenDocument], Stored | None]
 
     def all(self) -> list[OpenDocument]:

@@ -29,6 +29,7 @@ class Keeper:
         self._adapter, self._request = adapter, request
         documents = adapter.documents
         self._store = Store(documents, self.open_files, request) if documents else None
+        self._is_loss_untold = False
         self._saving: Saving | None = None
         self._room_bytes: int | None = None
 
@@ -39,7 +40,9 @@ class Keeper:
         try:
             try:
                 if self._store and documents:
-                    checkpoint_restore.restore(self._store, documents, self.open_files, request)
+                    self._is_loss_untold = not checkpoint_restore.restore(
+                        self._store, documents, self.open_files, request
+                    )
             finally:
                 self._adapter.restore(request)
         except Unavailable:
@@ -49,6 +52,15 @@ class Keeper:
         with suppress(Exception):
             self.open_files.adopt_open_files()
             self.open_files.record(request)
+
+    def before_answer(self, may_save: bool) -> None:
+        """A script that was written for a document that is gone would save another in its place."""
+        is_untold, self._is_loss_untold = self._is_loss_untold, False
+        if is_untold and may_save:
+            raise Unavailable(
+                "a document did not come back when the application started, and this script may "
+                "save. Read the warnings, and send it again if it is still right"
+            )
 
     def after_script(self, before: Before, request: Request, is_kept: bool) -> None:
         self.is_asked = self._saving is not None

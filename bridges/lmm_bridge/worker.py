@@ -94,6 +94,7 @@ class Worker:
             )
         else:
             if keeper and name == "state":
+                keeper.before_answer(may_save=False)
                 keeper.open_files.warn(request)
             reply = operation(request)
             if keeper and order:
@@ -102,6 +103,9 @@ class Worker:
         self._finish(job, "reply", png, body=body, warnings=self._server.warnings(request.warnings))
 
     def _run(self, job: Job, request: Request) -> None:
+        keeper, before, may_save = self._keeper, None, job.message.get("may_save", True)
+        if keeper:
+            keeper.before_answer(may_save)
         output = Output(self._server, job)
         prepared = self._fork or self._prepare_in_process(job, request)
         if isinstance(prepared, Verdict):
@@ -109,10 +113,9 @@ class Worker:
             return self._conclude(job, request, output, prepared, "complete")
         step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
         self._announce(job)
-        keeper, before = self._keeper, None
         try:
             if keeper:
-                before = keeper.open_files.before_script(request, job.message.get("may_save", True))
+                before = keeper.open_files.before_script(request, may_save)
             began = time.monotonic()
             verdict = prepared(job, request, output)
             self._report_end(job, verdict, time.monotonic() - began)

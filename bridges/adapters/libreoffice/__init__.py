@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Callable
 
 import uno
 
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
 
-from . import checkpoint, hints, picture, state, step
+from . import hints, picture, state, step
 from .calls import Report
+from .checkpoint import OfficeDocuments
 from .families import family_named, family_of_target
 from .link import Link
 from .pump import Pump
@@ -25,6 +26,8 @@ class LibreOffice(Adapter):
         super().__init__(settings)
         self._link = Link(settings)
         self._link.wait_for_office()
+        self._kept = OfficeDocuments(self._link.office()) if settings.launched else None
+        self.documents = self._kept
 
     def app_version(self) -> str:
         return self._link.office().version
@@ -39,26 +42,18 @@ class LibreOffice(Adapter):
         return {
             "state": lambda request: state.describe(self._link.office(), request),
             "capture": lambda request: picture.capture(self._link.office(), request),
-            "checkpoint": lambda request: checkpoint.save(self._link.office(), request),
         }
 
     def begin(self, request: Request, label: str | None) -> Step:
-        return step.begin(self._link.office(), request, label, private=self.settings.launched)
+        return step.begin(self._link.office(), request, label, self._kept)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
         return self._report.hint(error) or hints.advise(self._link.office(), error)
 
     def restore(self, request: Request) -> None:
         office, family = self._link.office(), family_of_target(request.target)
-        try:
-            checkpoint.restore(office, request)
-        finally:
-            if office.documents.latest(family) is None:
-                office.load(f"private:factory/{family.factory}")
-
-    def open_files(self) -> Iterable[str]:
-        urls = (each.model.URL for each in self._link.office().documents.all())
-        return [uno.fileUrlToSystemPath(url) for url in urls if url.startswith("file:")]
+        if office.documents.latest(family) is None:
+            office.load(f"private:factory/{family.factory}")
 
     def attach(self, queue: Queue) -> None:
         Pump(self._link, queue).start()

@@ -11,7 +11,7 @@ from .families import CALC, WRITER
 from .office import Office
 from .sheets import used_cells
 
-#: Beyond these a copy before every script would take a noticeable part of a second.
+#: In the user's office. Beyond these a copy before every script would take a noticeable part of a second.
 MAX_PARAGRAPHS, MAX_CELLS, MAX_SLIDES, MAX_BYTES = 3000, 50_000, 100, 16 << 20
 
 #: Views, macro libraries, font lists, and what the office stamps on every save.
@@ -19,6 +19,10 @@ _NOT_CONTENT = {
     *("settings", "scripts", "font-face-decls", "automatic-styles", "styles", "soft-page-break"),
     *("document-statistic", "editing-cycles", "editing-duration"),
 }
+#: From here on stand the automatic styles, the master pages and the body.
+_BULK = b"<office:automatic-styles"
+#: Fields, whose text is whatever the office last drew.
+_FIELDS = ("page-number", "page-count", "page-name", "sheet-name")
 #: Attributes that the office works out anew when it saves.
 _REDRAWN = ("id", "continue-list", "notify-on-update-of-ranges")
 _STYLE_FAMILIES = {
@@ -39,16 +43,22 @@ def take(office: Office, document: Open) -> bytes | None:
         small = model.DrawPages.Count <= MAX_SLIDES
     if not small or document.id in office.too_large:
         return None
-    copy = office.export(model, document.family.flat_filter)
+    copy = flat(office, document)
     if len(copy) > MAX_BYTES:
         office.too_large.add(document.id)
     return copy
 
 
-def matches(office: Office, document: Open, copy: bytes) -> bool:
-    now = office.export(document.model, document.family.flat_filter)
-    if now == copy:
-        return True
+def flat(office: Office, document: Open) -> bytes:
+    return office.export(document.model, document.family.flat_filter)
+
+
+def match(office: Office, document: Open, copy: bytes, now: bytes) -> bool:
+    """Whether two flat copies of `document` hold the same."""
+    (head, mark, rest), (head_now, _, rest_now) = (each.partition(_BULK) for each in (copy, now))
+    if mark and rest == rest_now:
+        # Reading a large document's XML takes longer than writing it.
+        copy, now = (each + b"</office:document>" for each in (head, head_now))
     before, after = _Content(copy), _Content(now)
     if before.text != after.text or not before.styles.items() <= after.styles.items():
         return False
@@ -86,6 +96,8 @@ class _Content:
         inner = _text(element.text) + "".join(
             self._flat(child) + _text(child.tail) for child in element
         )
+        if tag in _FIELDS:
+            inner = ""
         says_nothing = not any(attributes.values())
         if says_nothing and (tag == "span" or tag.endswith("-properties")):
             return inner

@@ -6,6 +6,7 @@ import time
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+import uno
 import unohelper
 from com.sun.star.document import XDocumentEventListener
 
@@ -23,6 +24,11 @@ class Open(NamedTuple):
 
 def title_of(model: Any) -> str:
     return unquote(model.URL.rpartition("/")[2]) or str(model.Title)
+
+
+def file_of(model: Any) -> str | None:
+    url = model.URL
+    return str(uno.fileUrlToSystemPath(url)) if url.startswith("file:") else None
 
 
 class Documents(unohelper.Base, XDocumentEventListener):  # type: ignore[misc]

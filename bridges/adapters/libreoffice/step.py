@@ -2,83 +2,68 @@
 
 from __future__ import annotations
 
-import ast
-import re
-import tempfile
-from contextlib import suppress
-from typing import Any
+from contextlib import closing, suppress
 
-import unohelper
-from com.sun.star.document import XUndoManagerListener
 from com.sun.star.lang import DisposedException
-from com.sun.star.util import InvalidStateException, XModifyListener
 
-from lmm_bridge import Request, Rollback, Step, script_only_reads, script_tree
+from lmm_bridge import ReadingStep, Request, Rollback, Step
 
-from . import copies, formulas
-from .checkpoint import facts_of, reopen
-from .documents import Open, title_of
+from . import formulas, reach
+from .before import Before, ForkedBefore
+from .checkpoint import OfficeDocuments
+from .documents import Open
 from .families import CALC, family_named
 from .office import Office
-
-_GETTER = re.compile(
-    r"(get|has|is|supports)[A-Z]\w*|create(Enumeration|(Text)?Cursor\w*)|nextElement"
-)
+from .watch import Watch
 
 
-def begin(office: Office, request: Request, label: str | None, private: bool) -> Step:
-    """Copying the document is most of a short script's cost, and one that only reads is spared it."""
-    called = (node.attr for node in ast.walk(script_tree()) if isinstance(node, ast.Attribute))
-    if script_only_reads(("uno",), set(filter(_GETTER.fullmatch, called))):
-        return ReadingStep()
-    return OfficeStep(office, request, label, private)
-
-
-class ReadingStep(Step):
-    def roll_back(self) -> Rollback:
-        return "complete"
+def begin(
+    office: Office, request: Request, label: str | None, kept: OfficeDocuments | None
+) -> Step:
+    """`kept` is None in the user's office."""
+    return ReadingStep() if reach.only_reads() else OfficeStep(office, request, label, kept)
 
 
 class OfficeStep(Step):
-    def __init__(self, office: Office, request: Request, label: str | None, private: bool) -> None:
-        self._office, self._request, self._label = office, request, label
-        #: With no user, a document may be replaced by its copy.
-        self._private = private
-        self._watches: list[Watch] = []
-        self._copy: bytes | None = None
+    def __init__(
+        self, office: Office, request: Request, label: str | None, kept: OfficeDocuments | None
+    ) -> None:
+        self._office, self._request, self._label, self._kept = office, request, label, kept
         documents = office.documents.all()
         self._own = self._targets_own(documents)
         self._failing = _failing_formulas(self._own)
-        if label:
-            if self._own:
-                self._facts = facts_of(self._own)
-                # A document that cannot be exported can still be edited.
-                with suppress(Exception):
-                    self._copy = copies.take(office, self._own)
-            self._watches = [Watch(each, label) for each in documents]
+        self._may_edit_unnoticed = reach.may_edit_unnoticed()
+        if label and kept:
+            self._before: Before = ForkedBefore(office, kept, documents)
+        else:
+            self._before = Before(office, self._own if label else None)
+        self._watches = {each.id: Watch(each, label) for each in documents if label or kept}
         office.documents.in_script = True
 
     def commit(self) -> None:
         # The script may have closed the office; that is no reason to fail it.
         with suppress(DisposedException):
-            failing = _failing_formulas(self._targets_own(self._finish()))
+            documents = self._finish()
+            self._note_changes(documents)
+            failing = _failing_formulas(self._targets_own(documents))
             if warning := formulas.warning(self._failing, failing):
                 self._request.warnings.append(warning)
+        self._before.close()
 
     def roll_back(self) -> Rollback:
-        documents = self._finish()
-        if not self._label:
-            return "none"
-        watched = [watch.document.id for watch in self._watches]
-        opened = [each for each in documents if each.id not in watched]
-        still_open = {each.id for each in documents}
-        results = [
-            self._take_back(watch, watch.document.id in still_open) for watch in self._watches
-        ]
+        with closing(self._before):
+            documents = self._finish()
+            if not self._label:
+                self._note_changes(documents)
+                return "none"
+            still_open = {each.id for each in documents}
+            taken_back = [self._take_back(w, key in still_open) for key, w in self._watches.items()]
+        opened = [each for each in documents if each.id not in self._watches]
         for document in opened:
             document.model.close(True)
-        self._office.documents.reorder(watched)
-        if all(result == "complete" for result in results):
+        self._office.documents.reorder([key for key, _ in taken_back])
+        results = {result for _, result in taken_back}
+        if results <= {"complete"}:
             return "complete"
         return "attempted" if opened or "attempted" in results else "none"
 
@@ -88,58 +73,51 @@ class OfficeStep(Step):
 
     def _finish(self) -> list[Open]:
         self._office.documents.in_script = False
-        for watch in self._watches:
+        for watch in self._watches.values():
             watch.finish()
         return self._office.documents.all()
 
-    def _take_back(self, watch: Watch, is_open: bool) -> Rollback:
-        document, model = watch.document, watch.document.model
-        copy = self._copy if document is self._own else None
-        if is_open:
-            # Without an entry of the script's, an undo would take back the user's last edit.
-            if watch.recorded:
-                self._undo(document)
-            watch.restore_view()
-            if copy is not None:
-                same = copies.matches(self._office, document, copy)
-            else:
-                same = not watch.touched and document is not self._own
-            if same and model.URL == watch.url:
-                if model.isModified() and not watch.was_modified:
-                    model.setModified(False)
-                return "complete"
-        if copy is not None and self._private:
-            self._replace(document, copy, is_open)
-            return "attempted"
-        self._request.warnings.append(f"{watch.title} {_doubt(is_open, copy)}")
-        return "attempted" if is_open and watch.recorded else "none"
+    def _may_have_changed(self, watch: Watch) -> bool:
+        return watch.touched or (self._may_edit_unnoticed and watch.document is self._own)
 
-    def _undo(self, document: Open) -> None:
-        """Calc undoes in whichever view is active, and crashes if that is not one of its own."""
-        frame = document.model.CurrentController.Frame
-        if document.family is CALC and not frame.ContainerWindow.isVisible():
+    def _note_changes(self, documents: list[Open]) -> None:
+        if self._kept is None:
             return
-        front = self._office.desktop.ActiveFrame
-        frame.deactivate()
-        frame.activate()
-        try:
-            document.model.UndoManager.undo()
-            document.model.UndoManager.clearRedo()
-        finally:
-            if front is not None:
-                front.activate()
+        self.changed = self._may_edit_unnoticed or [d.id for d in documents] != [*self._watches]
+        own = {each.id for each in (self._own, self._targets_own(documents)) if each}
+        for document in documents:
+            watch = self._watches.get(document.id)
+            # Of a document that the script opened, only its flag is known.
+            was_saved = watch.was_saved() if watch else False
+            is_suspect = self._may_edit_unnoticed and (watch is None or document.id in own)
+            if was_saved or is_suspect or (watch and watch.touched):
+                self._kept.note_change(document, was_saved)
+                self.changed = True
 
-    def _replace(self, document: Open, copy: bytes, is_open: bool) -> None:
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(copy)
-            file.flush()
-            reopen(self._office, file.name, document.family.flat_filter, self._facts)
+    def _take_back(self, watch: Watch, is_open: bool) -> tuple[str, Rollback]:
+        """Also returns the id that the document has now."""
+        document, model = watch.document, watch.document.model
+        is_same: bool | None = False
         if is_open:
-            document.model.close(True)
-        self._request.warnings.append(
-            f"{self._facts['name']} was reopened from a copy made before the script, "
-            "since LibreOffice cannot undo what the script did"
-        )
+            watch.undo(self._office.desktop)
+            is_same = self._before.matches(document) if self._may_have_changed(watch) else True
+            if is_same and model.URL == watch.url:
+                if model.isModified() != watch.was_modified:
+                    model.setModified(watch.was_modified)
+                return document.id, "complete"
+        if is_open and self._kept:
+            # Also if no stand-in can be opened.
+            self._kept.note_change(document, was_saved=False)
+        if key := self._before.stand_in(document.id, self._request):
+            if is_open:
+                model.close(True)
+            self._request.warnings.append(
+                f"{watch.title} was reopened as it was before the script, "
+                "since LibreOffice cannot undo what the script did"
+            )
+            return key, "attempted"
+        self._request.warnings.append(f"{watch.title} {_doubt(is_open, is_same)}")
+        return document.id, "attempted" if is_open and watch.recorded else "none"
 
 
 def _failing_formulas(document: Open | None) -> list[str]:
@@ -150,70 +128,9 @@ def _failing_formulas(document: Open | None) -> list[str]:
     return []
 
 
-def _doubt(is_open: bool, copy: bytes | None) -> str:
+def _doubt(is_open: bool, is_same: bool | None) -> str:
     if not is_open:
         return "was closed by the script"
-    if copy is None:
+    if is_same is None:
         return "may keep changes: there is no copy from before the script to compare it with"
     return "keeps changes that LibreOffice cannot undo"
-
-
-class Watch(unohelper.Base, XUndoManagerListener, XModifyListener):  # type: ignore[misc]
-    """Holds one document's undo context open, and notes what the script does to it."""
-
-    def __init__(self, document: Open, label: str) -> None:
-        self.document = document
-        model = document.model
-        self.title, self.url, self.was_modified = title_of(model), model.URL, model.isModified()
-        #: Whether the script left an entry in the history.
-        self.recorded = False
-        self.touched = False
-        self._finished = False
-        self._history = model.UndoManager
-        self._locks = (model.hasControllersLocked(), self._history.isLocked())
-        self._view = model.CurrentController.ViewData if model.CurrentController else None
-        self._history.enterUndoContext(label)
-        model.addModifyListener(self)
-
-    def finish(self) -> None:
-        if self._finished:
-            return
-        self._finished = True
-        with suppress(DisposedException):
-            model, history = self.document.model, self._history
-            # A script that fails half-way leaves its locks and its own contexts behind.
-            while model.hasControllersLocked() and not self._locks[0]:
-                model.unlockControllers()
-            while history.isLocked() and not self._locks[1]:
-                history.unlock()
-            model.removeModifyListener(self)
-            # Listening only now spares a call for each of the script's edits.
-            history.addUndoManagerListener(self)
-            try:
-                with suppress(InvalidStateException):
-                    while not history.isLocked():
-                        history.leaveUndoContext()
-            finally:
-                history.removeUndoManagerListener(self)
-
-    def restore_view(self) -> None:
-        """Undoing moves the cursor, and may show another sheet."""
-        view = self.document.model.CurrentController
-        if self._view and view.ViewData != self._view:
-            view.restoreViewData(self._view)
-
-    def leftContext(self, _event: Any) -> None:
-        self.recorded = self.touched = True
-
-    def modified(self, _event: Any) -> None:
-        if not self.touched:
-            self.touched = True
-            # Over a connection, each further notice would cost a round trip.
-            self.document.model.removeModifyListener(self)
-
-    def _ignore(self, _event: Any) -> None:
-        pass
-
-    cancelledContext = leftHiddenContext = enteredContext = enteredHiddenContext = _ignore
-    undoActionAdded = actionUndone = actionRedone = resetAll = _ignore
-    allActionsCleared = redoActionsCleared = disposing = _ignore

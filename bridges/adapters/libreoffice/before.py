@@ -1,0 +1,105 @@
+"""The documents as a script found them: to prove that an undo was whole, or to stand in for one."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from contextlib import ExitStack, closing, suppress
+
+from lmm_bridge import Request, Stored
+
+from . import copies, reopening
+from .checkpoint import OfficeDocuments
+from .documents import Open
+from .forks import Witness
+from .office import Office
+
+
+class Before:
+    """In the user's office: a copy of the target's own document, unless it is large."""
+
+    def __init__(self, office: Office, own: Open | None) -> None:
+        self._office = office
+        self._copies: dict[str, bytes | None] = {}
+        # A document that cannot be exported can still be edited.
+        with suppress(Exception):
+            if own:
+                self._copies[own.id] = copies.take(office, own)
+
+    def matches(self, document: Open) -> bool | None:
+        """None when there is nothing to compare it with."""
+        copy = self._copies.get(document.id)
+        if copy is None:
+            return None
+        return copies.match(self._office, document, copy, copies.flat(self._office, document))
+
+    def stand_in(self, key: str, request: Request) -> str | None:
+        """Opens the document as it was, and returns its id. Never under a user's hands."""
+        return None
+
+    def close(self) -> None:
+        pass
+
+
+class ForkedBefore(Before):
+    """In a private office: a fork, which costs the same at any size until it is asked."""
+
+    def __init__(self, office: Office, kept: OfficeDocuments, documents: list[Open]) -> None:
+        super().__init__(office, None)
+        self._kept = kept
+        self._documents = {each.id: kept.describe(each) for each in documents}
+        self._facts = {each.id: reopening.facts_of(each) for each in documents}
+        self._secrets = {
+            each.id: reopening.secrets_of(each.model)
+            for each in documents
+            if self._facts[each.id]["is_locked"]
+        }
+        self._witness: Witness | None = None
+        with suppress(OSError):
+            self._witness = Witness(self._answer) if documents else None
+
+    def matches(self, document: Open) -> bool | None:
+        # The office's flat export passes through a file, in clear.
+        if self._witness is None or document.id in self._secrets:
+            return None
+        question = json.dumps([document.id, None])
+        # An export leaves traces in a document, so the present one is exported in a fork too.
+        with suppress(OSError), closing(Witness(self._answer)) as now:
+            now.ask(question)
+            self._witness.ask(question)
+            return copies.match(self._office, document, self._witness.answer(), now.answer())
+        return None
+
+    def stand_in(self, key: str, request: Request) -> str | None:
+        document, facts = self._documents[key], self._facts[key]
+        with ExitStack() as cleanup:
+            stored = self._kept.current_copy(document) or self._copy(key, cleanup)
+            if stored is None:
+                return None
+            stored = Stored(stored.path, stored.file, stored.is_original, {**stored.facts, **facts})
+            return self._kept.stand_in(stored, request, self._secrets.get(key, {}))
+
+    def close(self) -> None:
+        if self._witness:
+            self._witness.close()
+
+    def _copy(self, key: str, cleanup: ExitStack) -> Stored | None:
+        if self._witness is None:
+            return None
+        path = os.path.join(cleanup.enter_context(tempfile.TemporaryDirectory()), "copy")
+        with suppress(ChildProcessError):
+            self._witness.ask(json.dumps([key, path]))
+            return Stored(
+                path, self._documents[key].file, False, json.loads(self._witness.answer())
+            )
+        return None
+
+    def _answer(self, question: str) -> bytes:
+        key, path = json.loads(question)
+        document = self._documents[key].handle
+        if path is None:
+            return copies.flat(self._office, document)
+        facts = reopening.facts_for_copy(document)
+        reopening.write_copy(document.model, path)
+        return json.dumps(facts).encode()
