@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import descendants, free_port, is_running, libreoffice, listens, wait_until
+from harness.checkpoints import saved_copies
 from harness.libreoffice import FAMILIES, MANIFEST, new_document
 
 SAVE_AS_WORD = """
@@ -18,12 +19,12 @@ doc.Text.String = "unsaved"
 
 def test_headless_work_comes_back_after_a_kill_and_a_damaged_checkpoint_is_set_aside(home):
     libreoffice.configure(home, mode="headless")
-    checkpoint = home.work_dir("libreoffice-writer") / ".checkpoint/documents.zip"
+    checkpoint = home.work_dir("libreoffice-writer") / ".checkpoint"
     with home.serve() as hub:
         writer = libreoffice.targets(home, hub)["writer"]
         writer.run("doc.Text.String = 'untitled'\n" + new_document("writer") + SAVE_AS_WORD)
         before = writer.state()
-        wait_until(checkpoint.exists, "a checkpoint")
+        wait_until(lambda: saved_copies(writer.work_dir, ".docx"), "a checkpoint")
         assert writer.state() == before
         pid = next(pid for pid in descendants(hub.pid) if _name(pid) == "soffice.bin")
         os.kill(pid, signal.SIGKILL)
@@ -32,12 +33,14 @@ def test_headless_work_comes_back_after_a_kill_and_a_damaged_checkpoint_is_set_a
         writer.run("doc.store()", undo=False)
         assert b"word/document.xml" in (writer.work_dir / "Zoë.docx").read_bytes()
 
-    checkpoint.write_bytes(checkpoint.read_bytes()[:2000])
+    (copy,) = checkpoint.glob("copy-*.odt")
+    copy.write_bytes(copy.read_bytes()[:2000])
     with home.serve() as hub:
         answer = libreoffice.targets(home, hub)["writer"].look(capture=False)
-        assert any("damaged" in warning for warning in answer["warnings"])
-        assert answer["state"]["active"]["words"] == 0
-        assert checkpoint.with_name("documents.zip.damaged").exists()
+        (warning,) = answer["warnings"]
+        assert "Untitled 1 is damaged" in warning and f"{copy.name}.damaged" in warning
+        assert [each["title"] for each in answer["state"]["documents"]] == ["Zoë.docx"]
+        assert copy.with_name(f"{copy.name}.damaged").exists()
 
 
 def _name(pid):

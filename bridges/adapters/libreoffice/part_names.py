@@ -23,10 +23,10 @@ def take(document: Open) -> Parts:
     return parts
 
 
-def restore(model: Any, before: Parts) -> str | None:
-    """Gives back the names that surely belong to a part, and words a warning of the others."""
+def restore(model: Any, before: Parts) -> str:
+    """Gives back the names that surely belong to a part, and names the others in a sentence."""
     if not before:
-        return None
+        return ""
     found = list(_parts(model))
     counts = Counter((kind, trait) for kind, _, _, trait in found)
     counts.update((kind, trait) for kind, names in before.items() for trait in names.values())
@@ -48,9 +48,9 @@ def restore(model: Any, before: Parts) -> str | None:
         f"{kind} {name!r}" for kind in before for name in before[kind] if (kind, name) not in now
     ]
     if not lost:
-        return None
+        return ""
     listed = ", ".join(lost[:MAX_NAMED]) + (" and more" if lost[MAX_NAMED:] else "")
-    return f"came back without these names, which its file format does not hold: {listed}."
+    return f" That format does not hold these names: {listed}."
 
 
 def _parts(model: Any) -> Iterator[tuple[str, str, Any, str]]:

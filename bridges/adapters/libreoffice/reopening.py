@@ -108,8 +108,12 @@ def reopen(office: Office, stored: Stored, request: Request, secrets: dict[str, 
     if facts["url"] and saving:
         model.attachResource(model.URL, properties(**saving))
     _dress(model, facts)
-    if not stored.is_original and (warning := part_names.restore(model, facts.get("parts", {}))):
-        request.warnings.append(f"{facts['name']} {warning}")
+    if not stored.is_original and _MICROSOFT.search(facts.get("copy_filter", "")):
+        lost = part_names.restore(model, facts.get("parts", {}))
+        request.warnings.append(
+            f"{facts['name']} came back from a copy in its own format, as if saved and opened "
+            f"again: fine details of formatting may differ.{lost}"
+        )
     model.UndoManager.reset()
     model.setModified(facts["modified"])
     return model
