@@ -1,6 +1,7 @@
 """Other people's files in a private office, across a restart, a kill and a failed script."""
 
 import io
+import re
 import zipfile
 from types import SimpleNamespace
 
@@ -21,6 +22,14 @@ def named(name):
     return next(each for each in desktop.Components if each.URL.endswith("/" + name))
 """
 SECRET = "Quillfeather"
+#: LibreOffice 7.4 takes no `Password` for a .docx.
+MAKE_LOCKED = """
+from com.sun.star.beans import NamedValue
+doc.storeToURL(folder + "/locked.odt", options(Password="sesame"))
+key = NamedValue("CryptoType", "Standard"), NamedValue("OOXPassword", "sesame")
+key = uno.Any("[]com.sun.star.beans.NamedValue", key)
+doc.storeToURL(folder + "/locked.docx", options(FilterName="MS Word 2007 XML", EncryptionData=key))
+"""
 SETTING = """
 provider = ctx.getByName("/singletons/com.sun.star.configuration.theDefaultProvider")
 settings = provider.createInstanceWithArguments(
@@ -68,16 +77,12 @@ def restarted(tmp_path_factory):
     with home.serve() as hub:
         writer = Session(home, hub, "libreoffice-writer")
         writer.run(HELPERS + SETTING + "settings.givenname = 'Zoë'\nsettings.commitChanges()")
-        for name, kind in (("locked.odt", "writer8"), ("locked.docx", "MS Word 2007 XML")):
-            url = (documents / name).as_uri()
-            writer.run(
-                f"{HELPERS}doc.storeToURL({url!r}, options(FilterName={kind!r}, Password='sesame'))"
-            )
+        writer.run(f"{HELPERS}folder = {documents.as_uri()!r}{MAKE_LOCKED}")
         for name in ("locked.odt", "locked.docx"):
             writer.run(opening(documents / name, Password="sesame") + appending(SECRET))
         writer.run(opening(make.odt(documents / "untouched.odt"), ReadOnly=True))
         writer.run(opening(make.html(documents / "page.html")) + appending("Edited"))
-        table = make.csv(documents / "sales.csv", rows=3)
+        table = make.csv(documents / "sales.csv", rows=4)
         writer.run(
             opening(table, FilterName="Text - txt - csv (StarCalc)", FilterOptions="59,34,76")
             + "doc.Sheets[0]['D2'].Formula = '=6*7'\ndoc.Sheets.insertNewByName('Notes', 1)"
@@ -103,8 +108,9 @@ def test_a_docx_keeps_its_styles_and_its_tables_name(restarted):
     )
     assert writer.run(script) == ["Prices"]
     ours, direct = (part(documents / n, "word/styles.xml") for n in ("report.docx", "direct.docx"))
-    for mark in ("<w:style ", 'w:type="table"'):
-        assert ours.count(mark) == direct.count(mark) > 50
+    assert ours.count('w:type="table"') == direct.count('w:type="table"') > 50
+    names = [set(re.findall('<w:name w:val="(.*?)"', each)) for each in (ours, direct)]
+    assert names[0] == names[1]
     assert "Edited" in part(documents / "report.docx", "word/document.xml")
 
 

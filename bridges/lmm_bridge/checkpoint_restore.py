@@ -81,8 +81,7 @@ class _Loader:
         try:
             if checksum(stored.path) != entry.checksum:
                 raise ValueError("it is not as it was written")
-            with counting_crashes(stored.path):
-                return replace(entry, key=self._documents.load(stored, self._request))
+            return self._open(entry, stored, stored.path)
         except Unavailable as reason:
             self._warn(f"{entry.name} is no longer open: {reason}. {self._hand_out(entry)}".strip())
         except Exception as error:
@@ -115,8 +114,10 @@ class _Loader:
         if not os.path.isfile(file):
             raise FileNotFoundError("it is gone")
         tally = checkpoint_path(self._request, entry.copy or "file") + ".original"
-        with counting_crashes(tally):
-            key = self._documents.load(Stored(file, file, True, entry.facts), self._request)
+        return self._open(entry, Stored(file, file, True, entry.facts), tally)
+
+    def _open(self, entry: Entry, stored: Stored, tally: str) -> Entry:
+        key = counting_crashes(tally, lambda: self._documents.load(stored, self._request))
         return replace(entry, key=key)
 
     def _hand_out(self, entry: Entry | None) -> str:

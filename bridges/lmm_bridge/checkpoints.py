@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Callable
+from typing import Callable, TypeVar
 
 from .adapter import Request, Unavailable
 from .files import write_atomically
+
+Result = TypeVar("Result")
 
 FOLDER = ".checkpoint"
 #: The folder's version, and the file in it that says so.
@@ -43,8 +44,7 @@ def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) ->
     if not os.path.exists(path):
         return False
     try:
-        with counting_crashes(path):
-            load(path)
+        counting_crashes(path, lambda: load(path))
     except Exception as error:
         request.warnings.append(
             f"The checkpoint is damaged, so earlier work is lost ({str(error).strip()}). "
@@ -54,9 +54,8 @@ def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) ->
     return True
 
 
-@contextmanager
-def counting_crashes(path: str) -> Iterator[None]:
-    """Around loading `path`. The hub removes the count when it was the one to end the load."""
+def counting_crashes(path: str, load: Callable[[], Result]) -> Result:
+    """The hub removes the count when it was the one to end the load."""
     tally = Path(path + ".loading")
     with tally.open("ab") as file:
         unfinished = file.tell()
@@ -64,7 +63,7 @@ def counting_crashes(path: str) -> Iterator[None]:
     try:
         if unfinished >= MAX_UNFINISHED_LOADS:
             raise RuntimeError("the application ended each time that it loaded it")
-        yield
+        return load()
     finally:
         tally.unlink()
 

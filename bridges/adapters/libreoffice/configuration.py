@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -35,8 +36,9 @@ def changed_items(office: Office) -> list[str]:
 
 
 def apply(office: Office, items: list[str]) -> None:
+    components = tuple({"/" + re.split('[/"]', item)[2] for item in items})
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".xcu") as file:
         file.write(_FILE.format("\n".join(items)))
         file.flush()
         update = office.singleton("configuration.Update")
-        update.insertModificationXcuFile(uno.systemPathToFileUrl(file.name), ("/",), ())
+        update.insertModificationXcuFile(uno.systemPathToFileUrl(file.name), components, ())

@@ -21,6 +21,8 @@ _HARMLESS = {
     *("dumps", "loads", "getpid", "sleep", "time", "read", "write"),
     *(name for each in (str, list, dict, os.path, Path) for name in dir(each)),
 }
+#: How the other ways to the same document end.
+_TO_CURRENT = ("Document", "CurrentComponent")
 #: Of a `PropertyValue`.
 _OPTION_FIELDS = ("Name", "Value")
 
@@ -43,3 +45,14 @@ def _may_edit(node: ast.AST) -> bool:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         return node.func.attr not in _HARMLESS and not _GETTER.fullmatch(node.func.attr)
     return isinstance(node, ast.Name) and node.id in ("setattr", "getattr")
+
+
+def uses_given_document() -> bool:
+    """False for a script whose first word on `doc` is to name another document so."""
+    for statement in script_tree().body:
+        nodes = list(ast.walk(statement))
+        if any(getattr(node, "attr", "").endswith(_TO_CURRENT) for node in nodes):
+            return True
+        if uses := [node for node in nodes if isinstance(node, ast.Name) and node.id == "doc"]:
+            return any(isinstance(use.ctx, ast.Load) for use in uses)
+    return True

@@ -13,7 +13,7 @@ import uno
 
 from lmm_bridge import Facts, Request, Stored
 
-from . import part_names
+from . import formats, part_names
 from .documents import Open, title_of
 from .families import IMPRESS, family_named, own_format
 from .office import Office, properties
@@ -70,9 +70,14 @@ def secrets_of(model: Any) -> dict[str, Any]:
 
 def copy_format(model: Any) -> tuple[str, str]:
     """A copy's filter and suffix. Another filter, such as CSV's, would drop formulas and sheets."""
-    name = _arguments(model).get("FilterName", "")
-    suffix = os.path.splitext(model.URL.rpartition("/")[2])[1]
-    return (name, suffix[:8]) if _MICROSOFT.search(name) else own_format(model)
+    arguments = _arguments(model)
+    name = arguments.get("FilterName", "")
+    # Given only a password, LibreOffice 7.4 writes Microsoft's formats in clear.
+    if not _MICROSOFT.search(name) or (
+        arguments.get("Password") and "EncryptionData" not in arguments
+    ):
+        return own_format(model)
+    return name, os.path.splitext(model.URL.rpartition("/")[2])[1][:8]
 
 
 def file_holds_all(model: Any) -> bool:
@@ -83,8 +88,12 @@ def file_holds_all(model: Any) -> bool:
 
 def write_copy(model: Any, path: str) -> None:
     # With no base, links are written whole, and so do not depend on where the copy lies.
-    options = properties(FilterName=copy_format(model)[0], DocumentBaseURL="", **secrets_of(model))
+    secrets = secrets_of(model)
+    options = properties(FilterName=copy_format(model)[0], DocumentBaseURL="", **secrets)
     model.storeToURL(uno.systemPathToFileUrl(path), options)
+    if secrets and formats.is_in_clear(path):
+        os.unlink(path)
+        raise OSError("LibreOffice does not encrypt a copy of it")
 
 
 def reopen(office: Office, stored: Stored, request: Request, secrets: dict[str, Any]) -> Any:
@@ -92,6 +101,8 @@ def reopen(office: Office, stored: Stored, request: Request, secrets: dict[str, 
     options = {"FilterName": facts["filter"], **facts.get("options", {})}
     saving = {name: options[name] for name in _SAVE_OPTIONS if options.get(name)}
     opening = {name: options[name] for name in _OPEN_OPTIONS if name in options}
+    # Said also when it is false, or a template's format would give an untitled document.
+    opening["AsTemplate"] = not facts["url"]
     if stored.is_original:
         opening.update(saving)
     else:
@@ -123,7 +134,7 @@ def _load_in_place_of(office: Office, path: str, url: str, options: dict[str, An
     """As the office's own recovery does. It reads the file later too, and deletes it in the end."""
     descriptor, own = tempfile.mkstemp(os.path.splitext(path)[1])
     os.close(descriptor)
-    identity = {"SalvagedFile": url, "DocumentBaseURL": url} if url else {"AsTemplate": True}
+    identity = {"SalvagedFile": url, "DocumentBaseURL": url} if url else {}
     try:
         shutil.copyfile(path, own)
         model = office.load(uno.systemPathToFileUrl(own), **options, **identity)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import time
 from contextlib import closing, suppress
+from typing import Any
 
 from com.sun.star.lang import DisposedException
 
@@ -11,7 +14,7 @@ from lmm_bridge import ReadingStep, Request, Rollback, Step
 from . import formulas, reach
 from .before import Before, ForkedBefore
 from .checkpoint import OfficeDocuments
-from .documents import Open
+from .documents import Open, file_of
 from .families import CALC, family_named
 from .office import Office
 from .watch import Watch
@@ -29,6 +32,7 @@ class OfficeStep(Step):
         self, office: Office, request: Request, label: str | None, kept: OfficeDocuments | None
     ) -> None:
         self._office, self._request, self._label, self._kept = office, request, label, kept
+        self._began = time.time()
         documents = office.documents.all()
         self._own = self._targets_own(documents)
         self._failing = _failing_formulas(self._own)
@@ -84,15 +88,20 @@ class OfficeStep(Step):
         if self._kept is None:
             return
         self.changed = self._may_edit_unnoticed or [d.id for d in documents] != [*self._watches]
-        own = {each.id for each in (self._own, self._targets_own(documents)) if each}
+        given = self._own if reach.uses_given_document() else None
+        own = {each.id for each in (given, self._targets_own(documents)) if each}
         for document in documents:
             watch = self._watches.get(document.id)
-            # Of a document that the script opened, only its flag is known.
-            was_saved = watch.was_saved() if watch else False
+            was_saved = self._was_saved(document.model)
             is_suspect = self._may_edit_unnoticed and (watch is None or document.id in own)
             if was_saved or is_suspect or (watch and watch.touched):
                 self._kept.note_change(document, was_saved)
                 self.changed = True
+
+    def _was_saved(self, model: Any) -> bool:
+        with suppress(OSError):
+            return not model.isModified() and os.stat(file_of(model) or "").st_ctime >= self._began
+        return False
 
     def _take_back(self, watch: Watch, is_open: bool) -> tuple[str, Rollback]:
         """Also returns the id that the document has now."""

@@ -10,9 +10,7 @@ from com.sun.star.document import XUndoManagerListener
 from com.sun.star.lang import DisposedException
 from com.sun.star.util import InvalidStateException, XCloseListener, XModifyListener
 
-from lmm_bridge import stamp
-
-from .documents import Open, file_of, title_of
+from .documents import Open, title_of
 from .families import CALC
 
 
@@ -21,7 +19,6 @@ class Watch(unohelper.Base, XUndoManagerListener, XModifyListener, XCloseListene
         self.document = document
         model = document.model
         self.title, self.url, self.was_modified = title_of(model), model.URL, model.isModified()
-        self.file_stamp = stamp(file_of(model))
         #: Whether the script left an entry in the history.
         self.recorded = False
         self.touched = False
@@ -44,11 +41,6 @@ class Watch(unohelper.Base, XUndoManagerListener, XModifyListener, XCloseListene
             if self._label:
                 self.document.model.removeCloseListener(self)
                 self._leave_undo_step()
-
-    def was_saved(self) -> bool:
-        model = self.document.model
-        is_new = (model.URL, stamp(file_of(model))) != (self.url, self.file_stamp)
-        return is_new and not model.isModified()
 
     def undo(self, desktop: Any) -> None:
         """Calc undoes in whichever view is active, and crashes if that is not one of its own."""
