@@ -194,3 +194,12 @@ def test_new_files_are_listed_in_a_root_of_fifty_thousand(tmp_path):
         hub.execute("inkscape", "pass")
         answer = hub.execute("inkscape", "".join(writing(path, "new") for path in new))
     assert answer["files"] == list(map(str, new)) and "files_incomplete" not in answer
+
+
+def test_a_write_to_a_read_only_root_gets_a_hint_that_says_so(tmp_path):
+    archive = tmp_path / "Archive"
+    archive.mkdir()
+    home = configured(tmp_path, extra_read_roots=[archive])
+    hidden = f"open(''.join(reversed({str(archive / 'a.txt')[::-1]!r})), 'w')"
+    with home.serve() as hub:
+        assert "lies in a read-only root" in hub.execute("inkscape", hidden)["hint"]

@@ -64,8 +64,13 @@ pub fn hint(site: &Site, outcome: &Outcome) -> Option<String> {
             "to write: extra_write_roots = {list} ({command} --write)"
         ));
     }
+    let place = if under(&path, &roots.read) {
+        "lies in a read-only root"
+    } else {
+        "is outside what it was granted"
+    };
     let mut hint = format!(
-        "The script is confined, and {} is outside what it was granted. Work under LMM_WORK_DIR",
+        "The script is confined, and {} {place}. Work under LMM_WORK_DIR",
         path.display()
     );
     if !ways.is_empty() {

@@ -55,7 +55,7 @@ impl Module for LibreOffice {
                 "no picture: no {} document is open",
                 family.title
             ))),
-            // A sheet with its grid is drawn from a copy of the workbook; a printed page is not.
+            // A printed page is another way to draw, for a sheet that fails with its grid.
             Err(Failure::Failed(cause)) if family == &family::CALC => {
                 let mut picture = draw(true)?;
                 let warning = format!("the picture shows one printed page of the sheet ({cause})");
