@@ -265,7 +265,7 @@ def test_a_link_cannot_lead_an_addon_into_the_hubs_folders(home):
 def sketch_package(home, addon_path):
     """Blender's package under another name, with one add-on file."""
     folder = home.path / "sketch"
-    shutil.copytree(CHECKOUT / "bridges/adapters/blender", folder / "bridge")
+    shutil.copytree(CHECKOUT / "modules/blender/bridge", folder / "bridge")
     shutil.copy(CHECKOUT / "modules/blender/module.wasm", folder)
     text = (CHECKOUT / "modules/blender/module.toml").read_text().split("[[addon.files]]")[0]
     text = text.replace('name = "blender"', 'name = "sketch"').replace("9303", str(free_port()))

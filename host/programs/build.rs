@@ -1,32 +1,27 @@
 //! Embeds the bridge core, every package under `modules/` and the templates for new modules, so
 //! that the programs need no files.
 
-use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let root = Path::new("../..").canonicalize()?;
     let (bridges, modules) = (root.join("bridges"), root.join("modules"));
-    // Watching all of `modules` would also watch its target folder.
-    println!("cargo::rerun-if-changed={}", bridges.display());
-    println!("cargo::rerun-if-changed={}/Cargo.lock", modules.display());
+    watch(&bridges);
+    // A new module changes this file. Watching all of `modules` would also watch its target folder.
+    watch(&modules.join("Cargo.lock"));
 
     let mut packages = String::new();
     for folder in sorted(&modules)? {
         if !folder.join("module.wasm").is_file() {
             continue;
         }
-        let adapter = bridges
-            .join("adapters")
-            .join(folder.file_name().unwrap_or_default());
-        let _ = write!(
-            packages,
-            "&[{}{}{}],",
-            entries(&folder.join("module.toml"), "module.toml")?,
-            entries(&folder.join("module.wasm"), "module.wasm")?,
-            entries(&adapter, "bridge")?,
-        );
+        packages += "&[";
+        for part in ["module.toml", "module.wasm", "bridge"] {
+            watch(&folder.join(part));
+            packages += &entries(&folder.join(part), part)?;
+        }
+        packages += "],";
     }
     let mut templates = String::new();
     for (path, name) in [
@@ -35,7 +30,7 @@ fn main() -> io::Result<()> {
         ("modules/sdk/src", "rust/vendor/sdk/src"),
         ("modules/templates", ""),
     ] {
-        println!("cargo::rerun-if-changed={}", root.join(path).display());
+        watch(&root.join(path));
         templates += &entries(&root.join(path), name)?;
     }
     let bundle = format!(
@@ -45,6 +40,11 @@ fn main() -> io::Result<()> {
     );
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     fs::write(out.join("bundle.rs"), bundle)
+}
+
+/// Has Cargo run this script again when anything at or below `path` changes.
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
 }
 
 /// `(name, bytes),` for the file at `path`, or for each file below it.

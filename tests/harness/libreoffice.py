@@ -57,8 +57,7 @@ def install_addon(home):
     """What `setup` does for a user who has never run the office."""
     places = {"config": home.path / ".config", "bridge": bridge_file(home)}
     for file in MANIFEST["addon"]["files"]:
-        adapter = str(CHECKOUT / "bridges/adapters/libreoffice")
-        source = file["source"].replace("{package}/bridge", adapter).format(**places)
+        source = file["source"].format(package=CHECKOUT / "modules/libreoffice", **places)
         path = Path(file["path"].format(**places))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(Path(source).read_bytes())

@@ -84,7 +84,7 @@ class Opened:
         self.kill()
 
     def _filled(self, text, **more):
-        text = text.replace("{package}/bridge", str(CHECKOUT / "bridges/adapters" / self.name))
+        text = text.replace("{package}", str(CHECKOUT / "modules" / self.name))
         folders = {"config": self.home.path / ".config", "data": self.home.path / ".local/share"}
         return text.format(bridge=self.bridge_file, **folders, **more)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Callable
 
 from krita import Krita
+
 from lmm_bridge import nearest
 
 from .layers import SHAPE_SECONDS, is_blank_mask, is_open, nodes

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from krita import Document, InfoObject, Krita
+
 from lmm_bridge import Documents, Facts, OpenDocument, Request, Stored, in_thread
 
 from . import dialogs, exif, photoshop

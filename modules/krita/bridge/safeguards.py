@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from krita import Krita
+
 from lmm_bridge import Request
 
 from . import dialogs, outcomes, photoshop, refusals

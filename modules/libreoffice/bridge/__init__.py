@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Any, Callable
 
-import uno
+import uno  # noqa: F401 (makes `com.sun.star` importable for the files below)
 
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import krita
 from krita import Krita
+
 from lmm_bridge import nearest, script_tree
 
 from .layers import nodes

@@ -12,6 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from krita import Krita
+
 from lmm_bridge import stamp
 
 from . import mending

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from krita import Document
+
 from lmm_bridge import stamp
 
 from . import photoshop

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from krita import Document, Krita
+
 from lmm_bridge import nearest
 
 from .layers import is_open

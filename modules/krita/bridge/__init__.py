@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Callable
 
 from krita import InfoObject, Krita, Selection
+
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_only_reads
 
 from . import hints, picture, state

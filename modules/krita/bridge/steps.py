@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from krita import Krita
+
 from lmm_bridge import Request, Rollback, Step
 
 from . import history, mending
