@@ -24,10 +24,10 @@ def components():
     return Path(subprocess.check_output([script], text=True).strip())
 
 
-def add(home, name, component="faulty"):
+def add(home, name, component="faulty", more_manifest=""):
     folder = shutil.copytree(CHECKOUT / "tests/modules/faulty", home.path / "packages" / name)
     manifest = folder / "module.toml"
-    manifest.write_text(manifest.read_text().replace('"faulty', f'"{name}'))
+    manifest.write_text(manifest.read_text().replace('"faulty', f'"{name}') + more_manifest)
     shutil.copy(components() / f"{component}.wasm", folder / "module.wasm")
     home.cli("module", "add", folder, "--yes", check=True)
 
@@ -41,9 +41,9 @@ class Bench:
 
     @classmethod
     @contextlib.contextmanager
-    def served(cls, home, more_targets=(), env=None):
+    def served(cls, home, more_targets=(), env=None, more_manifest=""):
         for name in ("faulty", "neighbour"):
-            add(home, name)
+            add(home, name, more_manifest=more_manifest)
         home.configure(
             apps={name: {} for name in ("faulty", "neighbour", *more_targets)},
             hub={"max_work_bytes": QUOTA_BYTES, "max_work_files": QUOTA_FILES},

@@ -77,6 +77,10 @@ impl Actor {
             "command" => self.process().command(&text(1), &text(2))?,
             "listen" => self.bytes = self.process().read()?,
             "wait" => drop(self.process().wait()?),
+            "take errors" => drop(self.process().take_errors()),
+            "ask if new" => _ = self.process().is_new(),
+            "keep" => self.process().keep(),
+            "let go" => self.processes.clear(),
             "use a socket" => drop(self.grants.socket.as_ref().expect("a socket").greet()?),
             "forge a socket" => {
                 // SAFETY: the hub checks handles; that it does is what is tested.
@@ -129,7 +133,7 @@ impl Actor {
             "invent an error" => {
                 self.outcome.error = Some(ScriptError {
                     kind: "Invented".into(),
-                    message: String::new(),
+                    message: step[1].as_str().unwrap_or_default().into(),
                     traceback: String::new(),
                 });
             }
