@@ -25,7 +25,7 @@ def serve(server: Server, stream: bytes, authenticated: bool) -> None:
     ours, theirs = socket.socketpair()
     with ours:
         server.jobs.stopped = False
-        server._connections.append(Connection(theirs, server.bell, authenticated=authenticated))
+        server._connections.append(Connection(theirs, server.wakeup, authenticated=authenticated))
         ours.sendall(stream)
         server.turn(0)
         server.turn(0)

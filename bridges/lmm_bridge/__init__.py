@@ -27,6 +27,7 @@ from .suspects import (
     failing_subscripts,
     script_tree,
 )
+from .system import claim_interrupts
 from .worker import STEP_LABEL
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "atomic_path",
     "attribute_owner",
     "checkpoint_path",
+    "claim_interrupts",
     "describe_each",
     "discard",
     "failing_calls",

@@ -52,6 +52,9 @@ class Queue(Protocol):
     def fileno(self) -> int:
         """A descriptor that is readable while a request waits or the bridge has stopped."""
 
+    def wait(self, seconds: float | None = None) -> bool:
+        """Block until `fileno` is readable, for `seconds` at most, and say whether it is."""
+
     def run_pending(self) -> bool:
         """Serve what waits and say whether anything did. Main thread only; never raises."""
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
-import signal
 import threading
 import time
 import warnings
@@ -12,6 +10,7 @@ from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import Callable, TypeVar
 
+from . import system
 from .script import summary
 
 Result = TypeVar("Result")
@@ -74,7 +73,7 @@ class Frozen:
             with warnings.catch_warnings(), around_fork or nullcontext():
                 # Python warns of the other threads, whose absence `ask` detects.
                 warnings.simplefilter("ignore", DeprecationWarning)
-                self._pid = os.fork()
+                self._pid = system.fork()
             if self._pid == 0:
                 os.close(self._orders)
                 _serve(serve, orders, answers)
@@ -97,15 +96,15 @@ class Frozen:
 
     def _await_answer(self) -> Iterator[None]:
         used, since = 0.0, time.monotonic()
-        while not select.select([self._answers], [], [], PATIENCE_SECONDS)[0]:
-            if (now := self._processor_seconds()) > used + _PROGRESS_SECONDS:
+        while not system.wait([self._answers], PATIENCE_SECONDS):
+            if (now := system.processor_seconds(self._pid)) > used + _PROGRESS_SECONDS:
                 used, since = now, time.monotonic()
             elif time.monotonic() - since > STALL_SECONDS:
                 # Or a late answer would be taken for that to the next order.
-                os.kill(self._pid, signal.SIGKILL)
+                system.kill(self._pid)
                 raise ChildProcessError("a forked copy of the application stalled")
             yield
-        answer = os.read(self._answers, select.PIPE_BUF)
+        answer = os.read(self._answers, system.PIPE_MESSAGE_BYTES)
         if answer != _DONE:
             problem = answer.decode(errors="replace")
             raise ChildProcessError(problem or "a forked copy of the application ended")
@@ -119,32 +118,21 @@ class Frozen:
             pid, self._pid = self._pid, 0
             os.close(self._orders)
             os.close(self._answers)
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+            system.kill(pid)
             # Giving back a large process's memory takes longer than a small script.
-            threading.Thread(target=_reap, args=(pid,), name="lmm-reap", daemon=True).start()
-
-    def _processor_seconds(self) -> float:
-        """By Linux's name for a process's clock: a confined program cannot read its child's /proc."""
-        with suppress(OSError):
-            return time.clock_gettime(~self._pid << 3 | 2)
-        return 0.0
+            threading.Thread(
+                target=system.wait_for_exit, args=(pid,), name="lmm-reap", daemon=True
+            ).start()
 
 
 def _serve(serve: Callable[[str], object], orders: int, answers: int) -> None:
     # The application's own handlers would write recovery files and open dialogs.
-    for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
+    system.drop_crash_handlers()
     with open(orders, encoding="utf-8") as lines:
         for order in lines:
             try:
                 serve(order.rstrip("\n"))
                 answer = _DONE
             except Exception as error:
-                answer = summary(error).encode(errors="replace")[: select.PIPE_BUF]
+                answer = summary(error).encode(errors="replace")[: system.PIPE_MESSAGE_BYTES]
             os.write(answers, answer)
-
-
-def _reap(pid: int) -> None:
-    with suppress(ChildProcessError):
-        os.waitpid(pid, 0)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import select
 import sys
 import threading
 import time
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from . import environment, home
+from . import environment, home, system
 from .adapter import Adapter, Request, Settings
 from .context import Context
 from .handshake import Door
@@ -38,7 +37,7 @@ class Bridge:
         self._forker = None
         context = Context(adapter, version)
         if adapter.forks and settings.launched:
-            from .forking import Forker  # Needs ctypes and Linux, which other bridges do not.
+            from .forking import Forker  # Other bridges need not pay for compiling it.
 
             self._forker = Forker(self._server, context)
         fork = self._forker.run if self._forker else None
@@ -77,7 +76,10 @@ class Bridge:
         return self._jobs.stopped
 
     def fileno(self) -> int:
-        return self._jobs.bell.reader
+        return self._jobs.wakeup.fileno()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        return bool(system.wait([self.fileno()], seconds))
 
     def run_pending(self) -> bool:
         served = False
@@ -92,8 +94,6 @@ class Bridge:
 
     def run_until_stopped(self, seconds: float | None) -> None:
         end = None if seconds is None else time.monotonic() + seconds
-        poll = select.poll()
-        poll.register(self, select.POLLIN)
         while True:
             self.run_pending()
             left = None if end is None else end - time.monotonic()
@@ -102,7 +102,7 @@ class Bridge:
             if self._forker:
                 self._forker.wait(left)
             else:
-                poll.poll(None if left is None else left * 1000)
+                self.wait(left)
 
     def _listen(self, baked: Mapping[str, Any]) -> None:
         listener = environment.listener(baked)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from . import system
 from .adapter import Request
 from .aside import in_thread
 from .checkpoint_index import COPY_PREFIX, Entry, Index, checksum
@@ -163,8 +164,7 @@ def _raising(error: Exception) -> Iterator[None]:
 
 
 def _sealed(path: str) -> int:
-    with open(path, "rb") as file:
-        os.fsync(file)
+    system.sync_file(path)
     return checksum(path)
 
 

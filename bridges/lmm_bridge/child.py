@@ -7,15 +7,13 @@ import gc
 import io
 import marshal
 import os
-import select
-import signal
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from . import kernel
+from . import system
 from .adapter import Request
 from .context import Context
 from .frames import to_json
@@ -41,11 +39,12 @@ class _Eager(io.BufferedWriter):
         return written
 
 
-def live(pipes: Sequence[int], ruleset: int | None, context: Context) -> NoReturn:
+def live(pipes: Sequence[int], isolation: system.Isolation, context: Context) -> NoReturn:
     """`pipes` become descriptors 1 to 4. Never returns into the parent's code."""
     try:
-        _leave_parent(pipes, ruleset)
-        if not select.select([_ORDER_DESCRIPTOR], [], [], 0)[0]:
+        isolation.enter(pipes)
+        _forget_parent()
+        if not system.wait([_ORDER_DESCRIPTOR], 0):
             context.adapter.rehearse()
             evaluate(compile_script(b"result = [0]"), {}, _BUFFER_BYTES, context.advise)
             gc.collect()
@@ -75,17 +74,7 @@ def live(pipes: Sequence[int], ruleset: int | None, context: Context) -> NoRetur
         os._exit(1)
 
 
-def _leave_parent(pipes: Sequence[int], ruleset: int | None) -> None:
-    signal.set_wakeup_fd(-1)
-    for number in (signal.SIGCHLD, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
-    os.setpgid(0, 0)
-    kernel.die_with_parent()
-    if ruleset is not None:
-        kernel.enter(ruleset)
-    for descriptor, source in enumerate([os.open(os.devnull, os.O_RDONLY), *pipes]):
-        os.dup2(source, descriptor, inheritable=descriptor < _REPORT_DESCRIPTOR)
-    os.closerange(_ORDER_DESCRIPTOR + 1, os.sysconf("SC_OPEN_MAX"))
+def _forget_parent() -> None:
     atexit._clear()
     # `random` reseeds itself after a fork.
     if "numpy.random" in sys.modules:

@@ -6,8 +6,7 @@ import socket
 import time
 from collections.abc import Iterator
 
-from . import frames
-from .bell import Bell
+from . import frames, system
 from .frames import Message
 from .handshake import Handshake
 
@@ -20,22 +19,19 @@ MAX_UNSENT_BYTES = 64 * frames.MIB
 _READ_BYTES = 65536
 #: Reads in one turn, so that a flood from one peer cannot starve the others.
 _READS_PER_TURN = 64
-_NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
-#: Linux then holds the bytes for the next frame or 0.2 s, and still delivers them after a crash.
-_MORE_FOLLOWS = getattr(socket, "MSG_MORE", 0)
 #: Nobody waits for these, so they need not wake the hub.
 _INTERIM = ("started", "output")
 
 
 class Connection:
-    def __init__(self, peer: socket.socket, bell: Bell, *, authenticated: bool) -> None:
+    def __init__(self, peer: socket.socket, wakeup: system.Wakeup, *, authenticated: bool) -> None:
         peer.setblocking(False)
         self.socket = peer
         self.authenticated = authenticated
         self.handshake: Handshake | None = None
         self.closed = False
         self.unsent = bytearray()
-        self._bell = bell
+        self._wakeup = wakeup
         self._unread = bytearray()
         self._opened_at = self._sent_at = time.monotonic()
 
@@ -67,15 +63,15 @@ class Connection:
         if not self.unsent:
             self._sent_at = time.monotonic()
         self.unsent += frame
-        self.flush(_MORE_FOLLOWS if message["type"] in _INTERIM else 0)
+        self.flush(may_wait=message["type"] in _INTERIM)
         if len(self.unsent) > MAX_UNSENT_BYTES:
             self.close()
         elif self.unsent:
-            self._bell.ring()
+            self._wakeup.set()
 
-    def flush(self, flags: int = 0) -> None:
+    def flush(self, *, may_wait: bool = False) -> None:
         try:
-            del self.unsent[: self.socket.send(self.unsent, _NO_SIGNAL | flags)]
+            del self.unsent[: system.send(self.socket, self.unsent, may_wait=may_wait)]
             self._sent_at = time.monotonic()
         except BlockingIOError:
             pass
@@ -86,7 +82,7 @@ class Connection:
         """Only mark it: the descriptor belongs to the thread that polls it."""
         if not self.closed:
             self.closed = True
-            self._bell.ring()
+            self._wakeup.set()
 
     def _limits(self) -> frames.Limits:
         return frames.TO_BRIDGE if self.authenticated else frames.BEFORE_AUTHENTICATION

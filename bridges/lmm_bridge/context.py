@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import Any
 
+from . import system
 from .adapter import Adapter, Request
 from .hints import generic_hint
 from .script import shortened
@@ -17,9 +17,7 @@ class Context:
         self._application = f"{adapter.title} {version}"
 
     def names(self, request: Request) -> dict[str, Any]:
-        if os.environb.get(b"LMM_WORK_DIR") != request.work_dir.encode():
-            # As bytes: an application may have left its Python with ASCII file names.
-            os.environb[b"LMM_WORK_DIR"] = request.work_dir.encode()
+        system.set_variable("LMM_WORK_DIR", request.work_dir)
         own = self.adapter.names(request)
         return {"__name__": "__main__", "LMM_WORK_DIR": request.work_dir, **own}
 

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Mapping
 from typing import Any
 
+from . import system
 from .adapter import Unavailable
 
 LOOPBACK = "127.0.0.1"
@@ -20,8 +21,7 @@ def inherited_socket() -> socket.socket | None:
         return None
     # Programs that the application starts get neither the socket nor word of it.
     del os.environ["LIBREMODULAR_BRIDGE_FD"]
-    os.set_inheritable(descriptor, False)
-    return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
+    return system.adopt_socket(descriptor)
 
 
 def listener(baked: Mapping[str, Any]) -> socket.socket:
@@ -39,10 +39,7 @@ def listener(baked: Mapping[str, Any]) -> socket.socket:
 
 
 def token_path(baked: Mapping[str, Any]) -> str:
-    config = os.environ.get("XDG_CONFIG_HOME", "")
-    if not os.path.isabs(config):
-        config = os.path.expanduser("~/.config")
-    default = os.path.join(config, "libremodular-mcp", "token")
+    default = os.path.join(system.config_folder(), "libremodular-mcp", "token")
     chosen = os.environ.get("LIBREMODULAR_TOKEN_PATH") or baked.get("token_path") or default
     return os.path.abspath(os.path.expanduser(chosen))
 

@@ -7,6 +7,8 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from . import system
+
 #: How the name of a file that is still being written begins.
 PARTIAL = ".partial-"
 
@@ -25,8 +27,7 @@ def atomic_path(path: str, *, sync: bool = False) -> Iterator[str]:
     try:
         yield partial
         if sync:
-            with open(partial, "rb") as file:
-                os.fsync(file)
+            system.sync_file(partial)
         os.replace(partial, path)
     except BaseException:
         discard(partial)

@@ -6,11 +6,10 @@ import gc
 import json
 import marshal
 import os
-import signal
 from contextlib import ExitStack, closing, suppress
 from typing import Any, Callable
 
-from . import child, kernel
+from . import child, system
 from .adapter import Request
 from .context import Context
 from .frames import TO_HUB
@@ -29,7 +28,7 @@ Sinks = dict[int, Callable[[bytes], None]]
 class Child:
     """A forked process that waits for its script."""
 
-    def __init__(self, ruleset: int | None, context: Context) -> None:
+    def __init__(self, isolation: system.Isolation, context: Context) -> None:
         with ExitStack() as ours, ExitStack() as theirs:
             #: Its standard output, standard error and report.
             self.readers, ends = [], []
@@ -42,9 +41,9 @@ class Child:
             reader, writer = os.pipe()
             theirs.callback(os.close, reader)
             self._order = ours.enter_context(open(writer, "wb"))
-            self.pid = os.fork()
+            self.pid = system.fork()
             if self.pid == 0:
-                child.live([*ends, reader], ruleset, context)
+                child.live([*ends, reader], isolation, context)
             self.close = ours.pop_all().close
 
     def send(self, payload: bytes, limit: int, request: Request) -> None:
@@ -60,13 +59,7 @@ class Forker:
         self._context = context
         self._spare: Child | None = None
         self._terminated = False
-        self._ruleset = kernel.nested_ruleset()
-        kernel.adopt_orphans()
-        signal.set_wakeup_fd(server.bell.writer, warn_on_full_buffer=False)
-        signal.signal(signal.SIGCHLD, lambda number, frame: None)
-        # Confined, `kill` waits for the supervisor, and a dying child would interrupt it.
-        signal.siginterrupt(signal.SIGCHLD, False)
-        signal.signal(signal.SIGTERM, self._on_terminate)
+        self._isolation = system.Isolation(server.wakeup, self._on_terminate)
         # Keeps the children's collector from touching, and so copying, the parent's pages.
         gc.collect()
         gc.freeze()
@@ -74,7 +67,7 @@ class Forker:
     def wait(self, seconds: float | None) -> None:
         """Wait for a request, and use the time to fork its child."""
         with suppress(OSError):  # `run` tries again, and can tell the hub.
-            self._spare = self._spare or Child(self._ruleset, self._context)
+            self._spare = self._spare or Child(self._isolation, self._context)
         self._turn(seconds, {})
 
     def run(self, job: Job, request: Request, output: Output) -> Verdict:
@@ -89,22 +82,22 @@ class Forker:
             sinks = dict(zip(runner.readers, takers))
             try:
                 runner.send(job.payload, output.limit, request)
-                status = self._follow(runner.pid, job, sinks)
+                code = self._follow(runner.pid, job, sinks)
             finally:
-                kernel.kill_descendants()
+                self._isolation.kill_descendants()
             # With every writer gone, each pipe ends.
             while sinks:
                 _read(next(iter(sinks)), sinks)
-        verdict = Verdict("stopped") if status is None else _verdict(status, report, output.limit)
+        verdict = Verdict("stopped") if code is None else _verdict(code, report, output.limit)
         stdout.finish(verdict)
         return verdict
 
     def _take_child(self) -> Child:
         spare, self._spare = self._spare, None
-        if spare and os.waitpid(spare.pid, os.WNOHANG)[0]:
+        if spare and system.exit_code(spare.pid) is not None:
             spare.close()
             spare = None
-        return spare or Child(self._ruleset, self._context)
+        return spare or Child(self._isolation, self._context)
 
     def _turn(self, seconds: float | None, sinks: Sinks) -> None:
         for descriptor in self._server.turn(seconds, sinks):
@@ -114,17 +107,16 @@ class Forker:
             self._server.stop()
 
     def _follow(self, pid: int, job: Job, sinks: Sinks) -> int | None:
-        """The child's wait status, or None if it is to be killed."""
+        """The child's exit code, or None if it is to be killed."""
         while not (job.given_up() or self._server.jobs.stopped):
             self._turn(None, sinks)
-            ended, status = os.waitpid(pid, os.WNOHANG)
-            if ended:
-                return status
+            if (code := system.exit_code(pid)) is not None:
+                return code
         return None
 
-    def _on_terminate(self, number: int, frame: object) -> None:
+    def _on_terminate(self) -> None:
         self._terminated = True
-        self._server.bell.ring()
+        self._server.wakeup.set()
 
 
 def _read(descriptor: int, sinks: Sinks) -> None:
@@ -134,14 +126,11 @@ def _read(descriptor: int, sinks: Sinks) -> None:
         del sinks[descriptor]
 
 
-def _verdict(status: int, report: bytearray, limit: int) -> Verdict:
-    code = os.waitstatus_to_exitcode(status)
+def _verdict(code: int, report: bytearray, limit: int) -> Verdict:
     if code == 0:
         with suppress(ValueError, TypeError, LookupError, RecursionError):
             return _rebuilt(json.loads(report), limit)
-    how = f"exited with status {code}"
-    if code < 0:
-        how = f"was killed by signal {-code} ({signal.strsignal(-code)})"
+    how = system.describe_exit(code)
     return failure("ProcessEnded", f"the script's Python {how} before the script had finished")
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from dataclasses import dataclass
 
+from . import system
 from .frames import PROTOCOL, Message
 
 _HEX_64 = re.compile("[0-9a-fA-F]{64}")
@@ -28,14 +29,8 @@ class Door:
 
     def token(self) -> str:
         """Read anew each time, so that a rotated token stops working at once."""
-        # As bytes: an application may have left its Python with ASCII file names.
-        path = self.token_path.encode("utf-8", "surrogateescape")
         try:
-            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                content = os.read(descriptor, _MAX_TOKEN_FILE_BYTES)
-            finally:
-                os.close(descriptor)
+            content = system.read_start(self.token_path, _MAX_TOKEN_FILE_BYTES)
         except OSError as error:
             raise Rejected(
                 f"the bridge cannot read its token file ({error.strerror}); "

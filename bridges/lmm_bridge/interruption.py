@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import signal
 import sys
 import threading
 from types import FrameType
 from typing import Any, Callable, TypeVar
 
+from . import system
 from .jobs import Job
 from .stack import is_bridge, is_script, outwards
 
 Result = TypeVar("Result")
 
-#: Ignored by default, so one that arrives late harms nothing. A signal also ends a sleep.
-SIGNAL = signal.SIGURG
 #: What a script's `finally` blocks get before the interruption comes again.
 CLEANUP_SECONDS = 0.5
 REPEAT_SECONDS = 0.1
@@ -59,14 +57,9 @@ class Interrupter:
 
     def run(self, work: Callable[[], Result]) -> Result | None:
         """What `work` returns, or None if the interruption got out of it."""
-        trace, handler = sys.gettrace(), signal.getsignal(SIGNAL)
-        try:
-            # None is a handler that was installed from C, which Python could not put back.
-            if handler is not None:
-                signal.signal(SIGNAL, self._on_signal)
-                self._by_signal = True
-        except ValueError:
-            pass  # Python runs signal handlers on its main thread only.
+        trace = sys.gettrace()
+        stop_catching = system.catch_interrupts(self._on_signal)
+        self._by_signal = stop_catching is not None
         try:
             try:
                 self._armed = True
@@ -79,8 +72,8 @@ class Interrupter:
             return None
         finally:
             self._armed = False
-            if self._by_signal:
-                signal.signal(SIGNAL, handler)
+            if stop_catching:
+                stop_catching()
             if self.struck:
                 sys.settrace(trace)
 
@@ -99,7 +92,7 @@ class Interrupter:
 
     def _strike(self) -> None:
         if self._by_signal:
-            signal.pthread_kill(self._thread, SIGNAL)
+            system.interrupt(self._thread)
             return
         import ctypes  # Slow to load, and most bridges never come here.
 
@@ -107,7 +100,7 @@ class Interrupter:
         self.struck = True
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), exception)
 
-    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+    def _on_signal(self, frame: FrameType | None) -> None:
         owners = [each for each in outwards(frame) if is_script(each) or is_bridge(each)]
         if not (self._armed and self._job.given_up() and any(map(is_script, owners))):
             return

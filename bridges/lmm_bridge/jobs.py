@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Callable, Optional
 
-from .bell import Bell
+from . import system
 from .connection import Connection
 from .frames import Message
 
@@ -51,9 +51,9 @@ class Jobs:
         self.running: Job | None = None
         self.stopped = False
         self.last_script: Message | None = None
-        #: Rings for the main thread.
-        self.bell = Bell()
-        self._ringing = False
+        #: Wakes the main thread.
+        self.wakeup = system.Wakeup()
+        self._is_wakeup_set = False
         self._title = title
         self._free_since = 0.0
 
@@ -65,13 +65,13 @@ class Jobs:
         self.review(time.monotonic())
         if self.waiting:
             self.running = self.waiting.pop(0)
-            self._set_bell()
+            self._update_wakeup()
         return self.running
 
     def finish(self) -> None:
         self.running = None
         self._free_since = time.monotonic()
-        self._set_bell()
+        self._update_wakeup()
 
     def review(self, now: float) -> list[float | None]:
         """Decline what can no longer start, and say when to look again."""
@@ -86,7 +86,7 @@ class Jobs:
                 job.decline(why, message)
             else:
                 times.append(until)
-        self._set_bell()
+        self._update_wakeup()
         return times
 
     def _reasons_to_decline(self, job: Job, now: float) -> list[tuple[float, str, str]]:
@@ -107,9 +107,9 @@ class Jobs:
             reasons.append((self.running.abandoned_at + ABANDONED_GRACE_SECONDS, "busy", message))
         return reasons
 
-    def _set_bell(self) -> None:
-        # Silent while a job runs, or a script that spins the event loop would spin on it.
+    def _update_wakeup(self) -> None:
+        # Clear while a job runs, or a script that spins the event loop would spin on it.
         wanted = self.running is None and (self.stopped or bool(self.waiting))
-        if wanted != self._ringing:
-            self._ringing = wanted
-            (self.bell.ring if wanted else self.bell.silence)()
+        if wanted != self._is_wakeup_set:
+            self._is_wakeup_set = wanted
+            (self.wakeup.set if wanted else self.wakeup.clear)()

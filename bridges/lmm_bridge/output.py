@@ -77,7 +77,7 @@ class Output:
             self.flush()
         elif not self._waiting:
             self._waiting = True
-            self._server.bell.ring()
+            self._server.wakeup.set()
 
     def _flush_when_due(self, now: float) -> float | None:
         if self._waiting and self._due is None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import select
 import socket
 import threading
 import time
 from collections.abc import Iterable
 
-from .bell import Bell
+from . import system
 from .connection import Connection
 from .frames import PROTOCOL, FrameError, Message
 from .handshake import Door, Handshake, Rejected
@@ -17,7 +16,7 @@ from .script import shortened
 
 #: Beyond this many unauthenticated connections the oldest goes, so a crowd locks nobody out.
 MAX_STRANGERS = 32
-#: `poll` cannot wait for ever-so-long, and `expires_at` may be far away.
+#: The system limits the length of one wait, and `expires_at` may be far away.
 _LONGEST_WAIT_SECONDS = 3600.0
 #: After a failed `accept`, as when the application has run out of descriptors.
 _ACCEPT_PAUSE_SECONDS = 0.1
@@ -37,8 +36,8 @@ class Server:
     def __init__(self, jobs: Jobs, versions: Message) -> None:
         #: The bridge's one lock. Nobody blocks or runs the application's code while holding it.
         self.lock = threading.RLock()
-        #: Rings for the loop.
-        self.bell = Bell()
+        #: Wakes the loop.
+        self.wakeup = system.Wakeup()
         self.jobs = jobs
         self.not_listening = threading.Event()
         #: From the start of the bridge; they go with the first answer that can carry them.
@@ -55,7 +54,7 @@ class Server:
 
     def adopt(self, peer: socket.socket) -> None:
         """Serve the hub that launched this program, until it closes the socket."""
-        self._connections.append(Connection(peer, self.bell, authenticated=True))
+        self._connections.append(Connection(peer, self.wakeup, authenticated=True))
         self._send_ready(self._connections[-1])
 
     def warnings(self, own: list[str]) -> list[str]:
@@ -66,7 +65,7 @@ class Server:
         with self.lock:
             self.jobs.stopped = True
             self.jobs.review(time.monotonic())
-        self.bell.ring()
+        self.wakeup.set()
 
     def run(self) -> None:
         """Serve until the bridge has stopped and its last script has been answered."""
@@ -85,23 +84,20 @@ class Server:
         with self.lock:
             now = time.monotonic()
             times = [*self._tidy(now), *self.jobs.review(now)]
-            poll = select.poll()
-            for descriptor in (self.bell.reader, *also):
-                poll.register(descriptor, select.POLLIN)
+            readers = [self.wakeup.fileno(), *also]
             if self._listener and now >= self._accept_from:
-                poll.register(self._listener, select.POLLIN)
+                readers.append(self._listener.fileno())
             elif self._listener:
                 times.append(self._accept_from)
-            for connection in self._connections:
-                writing = select.POLLOUT if connection.unsent else 0
-                poll.register(connection.socket, select.POLLIN | writing)
+            readers += [each.socket.fileno() for each in self._connections]
+            writers = [each.socket.fileno() for each in self._connections if each.unsent]
         waits = [due - now for due in times if due is not None]
         waits += [] if seconds is None else [seconds]
-        timeout = max(0.0, min(*waits, _LONGEST_WAIT_SECONDS)) * 1000 if waits else None
-        ready = [descriptor for descriptor, _ in poll.poll(timeout)]
+        timeout = min(*waits, _LONGEST_WAIT_SECONDS) if waits else None
+        ready = system.wait(readers, timeout, writers)
         with self.lock:
-            if self.bell.reader in ready:
-                self.bell.silence()
+            if self.wakeup.fileno() in ready:
+                self.wakeup.clear()
             for connection in self._connections:
                 if connection.socket.fileno() in ready:
                     if connection.unsent:
@@ -153,7 +149,7 @@ class Server:
         if len(strangers) >= MAX_STRANGERS:
             # One that has said hello is more likely the hub than one that says nothing.
             min(strangers, key=lambda each: each.handshake is not None).close()
-        self._connections.append(Connection(peer, self.bell, authenticated=False))
+        self._connections.append(Connection(peer, self.wakeup, authenticated=False))
 
     def _authenticate(self, connection: Connection, message: Message) -> None:
         if connection.handshake:
@@ -173,7 +169,7 @@ class Server:
         if kind == "interrupt":
             if earlier and earlier.message.get("id") == message.get("id"):
                 earlier.interrupted = True
-                self.bell.ring()
+                self.wakeup.set()
         elif connection.handshake and not connection.handshake.is_current():
             connection.close()
         elif kind == "greet":

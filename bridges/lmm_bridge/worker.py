@@ -80,7 +80,7 @@ class Worker:
                 jobs = self._server.jobs
                 jobs.finish()
                 if jobs.waiting or jobs.stopped:
-                    self._server.bell.ring()
+                    self._server.wakeup.set()
 
     def _call(self, job: Job, request: Request) -> None:
         name, order = job.message["operation"], job.message.get("checkpoint")

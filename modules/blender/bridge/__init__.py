@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import select
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -32,7 +31,7 @@ from .window import WindowContext, on
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
 POLL_SECONDS = 0.004
 #: A request that comes this soon after an answer is served before the window is redrawn.
-FOLLOW_UP_MILLISECONDS = 5
+FOLLOW_UP_SECONDS = 0.005
 #: The window gets its turn after this long, however many requests follow.
 BURST_SECONDS = 0.1
 #: From here on a scene is somebody's work, of which a picture will be wanted.
@@ -104,8 +103,6 @@ class Blender(Adapter):
 
     def serve(self, queue: Queue, seconds: float | None) -> None:
         end = None if seconds is None else time.monotonic() + seconds
-        bell = select.poll()
-        bell.register(queue, select.POLLIN)
         while True:
             self._serve(queue)
             left = None if end is None else end - time.monotonic()
@@ -113,7 +110,7 @@ class Blender(Adapter):
                 return
             if self._file and (bpy.data.filepath or len(bpy.data.objects) > MANY_OBJECTS):
                 self._gpu.start()
-            bell.poll(None if left is None else left * 1000)
+            queue.wait(left)
 
     def _serve(self, queue: Queue) -> bool:
         """Whether more may follow at once. After a load or an undo the window must catch up."""
@@ -126,9 +123,7 @@ class Blender(Adapter):
 
     def _serve_follow_ups(self, queue: Queue) -> None:
         end = time.monotonic() + BURST_SECONDS
-        bell = select.poll()
-        bell.register(queue, select.POLLIN)
-        while time.monotonic() < end and bell.poll(FOLLOW_UP_MILLISECONDS) and self._serve(queue):
+        while time.monotonic() < end and queue.wait(FOLLOW_UP_SECONDS) and self._serve(queue):
             pass
 
     def _add_handlers(self) -> None:

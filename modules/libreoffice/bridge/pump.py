@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import select
-import signal
 import threading
 import time
-from contextlib import suppress
 from typing import Any
 
 import unohelper
 from com.sun.star.awt import XCallback
 
-from lmm_bridge import Queue
+from lmm_bridge import Queue, claim_interrupts
 
 from .link import Link
 
@@ -30,10 +27,8 @@ class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
 
     def start(self) -> None:
         if self._link.inside:
-            # The core wakes a script with this signal, unless a handler from C holds it. The
-            # office takes every signal, and has no use for this one.
-            with suppress(ValueError):
-                signal.signal(signal.SIGURG, signal.SIG_DFL)
+            # The office takes every signal, and has no use for the core's.
+            claim_interrupts()
         elif time.sleep.__module__ == "time":
             _make_sleep_interruptible()
         threading.Thread(target=self._run, name="lmm-pump", daemon=True).start()
@@ -46,10 +41,8 @@ class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
             self._served.set()
 
     def _run(self) -> None:
-        bell = select.poll()
-        bell.register(self._queue, select.POLLIN)
         while not self._link.ended.is_set():
-            bell.poll()
+            self._queue.wait()
             self._served.clear()
             try:
                 office = self._link.office()
