@@ -10,7 +10,7 @@ import atheris
 with atheris.instrument_imports(include=["lmm_bridge"]):
     from lmm_bridge import frames
     from lmm_bridge.connection import Connection
-    from lmm_bridge.handshake import Door
+    from lmm_bridge.handshake import Endpoint
     from lmm_bridge.jobs import Jobs
     from lmm_bridge.server import Server
 
@@ -50,7 +50,7 @@ def main() -> None:
     with tempfile.NamedTemporaryFile("w", dir=".") as token:
         print("5a" * 32, file=token, flush=True)
         server = Server(Jobs("fuzz"), {})
-        server._door = Door("fuzz", 1, token.name)
+        server._endpoint = Endpoint("fuzz", 1, token.name)
 
         def one(data: bytes) -> None:
             serve(server, data, True)

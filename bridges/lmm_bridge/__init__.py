@@ -12,21 +12,21 @@ from .adapter import (
     Unavailable,
 )
 from .archives import load_documents, save_documents
-from .aside import Frozen, in_fork, in_thread
+from .background import Frozen, in_fork, in_thread
 from .checkpoints import checkpoint_path, load_checkpoint
 from .documents import Documents, Facts, OpenDocument, Stored
-from .files import atomic_path, discard, stamp, write_atomically
-from .hints import nearest
-from .paging import describe_each, page
-from .reading import script_only_reads
-from .stack import SCRIPT_FILE
-from .suspects import (
+from .failing_line import (
     attribute_owner,
     failing_calls,
     failing_methods,
     failing_subscripts,
     script_tree,
 )
+from .files import atomic_path, discard, stamp, write_atomically
+from .hints import nearest
+from .paging import describe_each, page
+from .reading import script_only_reads
+from .stack import SCRIPT_FILE
 from .system import claim_interrupts
 from .worker import STEP_LABEL
 

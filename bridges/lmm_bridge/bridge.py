@@ -12,9 +12,9 @@ from typing import Any, Callable
 from . import environment, home, system
 from .adapter import Adapter, Request, Settings
 from .context import Context
-from .handshake import Door
+from .handshake import Endpoint
 from .jobs import Jobs
-from .keeper import Keeper
+from .persistence import Persistence
 from .script import summary
 from .server import Server
 from .worker import Worker
@@ -24,13 +24,13 @@ _STOP_SECONDS = 5.0
 
 
 class Bridge:
-    def __init__(self, baked: Mapping[str, Any], create: Callable[[Settings], Adapter]) -> None:
+    def __init__(self, embedded: Mapping[str, Any], create: Callable[[Settings], Adapter]) -> None:
         inherited = environment.inherited_socket()
-        settings = Settings(baked["module"], inherited is not None, environment.values(baked))
+        settings = Settings(embedded["module"], inherited is not None, environment.values(embedded))
         self._adapter = adapter = create(settings)
         version = str(adapter.app_version())
         self._jobs = Jobs(adapter.title)
-        versions = {"app_version": version, "bridge_version": baked["version"]}
+        versions = {"app_version": version, "bridge_version": embedded["version"]}
         self._server = Server(self._jobs, versions)
         self._main_thread = threading.get_ident()
         self._attached = False
@@ -42,19 +42,19 @@ class Bridge:
             self._forker = Forker(self._server, context)
         fork = self._forker.run if self._forker else None
         start = Request(os.environ.get("LMM_TARGET", ""), os.environ.get("LMM_WORK_DIR", "."), {})
-        self._keeper = Keeper(adapter, start) if inherited else None
-        self._worker = Worker(self._server, context, fork, self._keeper)
+        self._persistence = Persistence(adapter, start) if inherited else None
+        self._worker = Worker(self._server, context, fork, self._persistence)
 
-        if inherited and self._keeper:
+        if inherited and self._persistence:
             if users_home := os.environ.pop("LIBREMODULAR_USER_HOME", None):
-                home.lend_to_scripts(users_home)
-            self._keeper.restore()
+                home.use_in_scripts(users_home)
+            self._persistence.restore()
             self._attach()
             self._server.early_warnings = start.warnings
             self._server.adopt(inherited)
             self._start_thread()
         else:
-            self._listen(baked)
+            self._listen(embedded)
 
     def stop(self) -> None:
         """Stop the bridge and free its port. The application stays."""
@@ -87,8 +87,8 @@ class Bridge:
         for _ in range(len(self._jobs.waiting)):
             served |= self._worker.serve_one()
         if self.stopped and not self._jobs.running:
-            if self._keeper and self._keeper.is_asked:
-                self._keeper.finish_alone()
+            if self._persistence and self._persistence.is_asked:
+                self._persistence.finish_alone()
             self._detach()
         return served
 
@@ -104,15 +104,17 @@ class Bridge:
             else:
                 self.wait(left)
 
-    def _listen(self, baked: Mapping[str, Any]) -> None:
-        listener = environment.listener(baked)
+    def _listen(self, embedded: Mapping[str, Any]) -> None:
+        listener = environment.listener(embedded)
         port = listener.getsockname()[1]
         try:
             self._attach()
         except BaseException:
             listener.close()
             raise
-        self._server.listen(listener, Door(baked["module"], port, environment.token_path(baked)))
+        self._server.listen(
+            listener, Endpoint(embedded["module"], port, environment.token_path(embedded))
+        )
         self._start_thread()
         _say(f"LMM bridge listening on {environment.LOOPBACK}:{port}")
 

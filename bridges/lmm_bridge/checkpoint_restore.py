@@ -83,7 +83,9 @@ class _Loader:
                 raise ValueError("it is not as it was written")
             return self._open(entry, stored, stored.path)
         except Unavailable as reason:
-            self._warn(f"{entry.name} is no longer open: {reason}. {self._hand_out(entry)}".strip())
+            self._warn(
+                f"{entry.name} is no longer open: {reason}. {self._move_to_work_dir(entry)}".strip()
+            )
         except Exception as error:
             place = set_aside(self._request, stored.path) if os.path.exists(stored.path) else ""
             self._warn(
@@ -105,7 +107,7 @@ class _Loader:
         lossy = earlier and not entry.is_original
         self._warn(
             f"{entry.name} was opened again from {entry.file}, which is newer than the checkpoint; "
-            f"it has what that file holds. {self._hand_out(earlier) if lossy else ''}".strip()
+            f"it has what that file holds. {self._move_to_work_dir(earlier) if lossy else ''}".strip()
         )
         return replace(opened, stamp=now, earlier=None)
 
@@ -113,14 +115,14 @@ class _Loader:
         file = str(entry.file)
         if not os.path.isfile(file):
             raise FileNotFoundError("it is gone")
-        tally = checkpoint_path(self._request, entry.copy or "file") + ".original"
-        return self._open(entry, Stored(file, file, True, entry.facts), tally)
+        count_file = checkpoint_path(self._request, entry.copy or "file") + ".original"
+        return self._open(entry, Stored(file, file, True, entry.facts), count_file)
 
-    def _open(self, entry: Entry, stored: Stored, tally: str) -> Entry:
-        key = counting_crashes(tally, lambda: self._documents.load(stored, self._request))
+    def _open(self, entry: Entry, stored: Stored, count_file: str) -> Entry:
+        key = counting_crashes(count_file, lambda: self._documents.load(stored, self._request))
         return replace(entry, key=key)
 
-    def _hand_out(self, entry: Entry | None) -> str:
+    def _move_to_work_dir(self, entry: Entry | None) -> str:
         """Moves a copy that holds unsaved work to where a script can open it."""
         if entry is None or entry.copy is None or entry.is_original:
             return ""

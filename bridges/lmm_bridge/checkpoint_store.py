@@ -1,4 +1,4 @@
-"""Keeping a checkpoint current. Only a document that has changed is saved, aside if it can be."""
+"""Keeping a checkpoint current. Only changed documents are saved, in the background if possible."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import system
 from .adapter import Request
-from .aside import in_thread
+from .background import in_thread
 from .checkpoint_index import COPY_PREFIX, Entry, Index, checksum
 from .checkpoints import checkpoint_path
 from .documents import Documents, OpenDocument, Stored
@@ -108,13 +108,13 @@ class Store:
         partial = self._path(PARTIAL + entry.copy)
         cleanup.callback(discard, partial)
         if entry.is_original:
-            # Not aside, since the next script may save over it.
+            # Not in the background, since the next script may save over it.
             shutil.copyfile(file, partial)
             if stamp(file) != entry.stamp:
                 raise OSError("its file changed just then")
         else:
             yield from self._documents.save(document, partial) or ()
-        entry.checksum = yield from in_thread(lambda: _sealed(partial))
+        entry.checksum = yield from in_thread(lambda: _synced_checksum(partial))
 
     def _commit(self, index: Index, room_bytes: int | None, is_whole: bool) -> None:
         old, new = self.index.copies(), index.copies()
@@ -163,7 +163,7 @@ def _raising(error: Exception) -> Iterator[None]:
     raise error
 
 
-def _sealed(path: str) -> int:
+def _synced_checksum(path: str) -> int:
     system.sync_file(path)
     return checksum(path)
 

@@ -56,8 +56,8 @@ def load_checkpoint(request: Request, path: str, load: Callable[[str], None]) ->
 
 def counting_crashes(path: str, load: Callable[[], Result]) -> Result:
     """The hub removes the count when it was the one to end the load."""
-    tally = Path(path + ".loading")
-    with tally.open("ab") as file:
+    count_file = Path(path + ".loading")
+    with count_file.open("ab") as file:
         unfinished = file.tell()
         file.write(b".")
     try:
@@ -65,7 +65,7 @@ def counting_crashes(path: str, load: Callable[[], Result]) -> Result:
             raise RuntimeError("the application ended each time that it loaded it")
         return load()
     finally:
-        tally.unlink()
+        count_file.unlink()
 
 
 def set_aside(request: Request, path: str) -> str:

@@ -17,14 +17,14 @@ from . import system
 from .adapter import Request
 from .context import Context
 from .frames import to_json
-from .script import COMPILE_ERRORS, Verdict, compile_script, describe, evaluate, summary
+from .script import COMPILE_ERRORS, Outcome, compile_script, describe, evaluate, summary
 
 _REPORT_DESCRIPTOR = 3
 _ORDER_DESCRIPTOR = 4
 _BUFFER_BYTES = 65536
 
 
-class _Eager(io.BufferedWriter):
+class _FlushingWriter(io.BufferedWriter):
     """Unbuffered while the output can still be kept, so that a kill loses none; then cheap."""
 
     def __init__(self, descriptor: int, limit: int) -> None:
@@ -39,7 +39,7 @@ class _Eager(io.BufferedWriter):
         return written
 
 
-def live(pipes: Sequence[int], isolation: system.Isolation, context: Context) -> NoReturn:
+def main(pipes: Sequence[int], isolation: system.Isolation, context: Context) -> NoReturn:
     """`pipes` become descriptors 1 to 4. Never returns into the parent's code."""
     try:
         isolation.enter(pipes)
@@ -55,10 +55,10 @@ def live(pipes: Sequence[int], isolation: system.Isolation, context: Context) ->
         names = context.names(Request(*request))
         own_id = os.getpid()
         try:
-            verdict = evaluate(compile_script(payload), names, limit, context.advise)
+            outcome = evaluate(compile_script(payload), names, limit, context.advise)
         except COMPILE_ERRORS as error:
-            verdict = Verdict("error", error=describe(error))
-        if verdict.status == "ok":
+            outcome = Outcome("error", error=describe(error))
+        if outcome.status == "ok":
             _finish_like_a_program(names)
         for stream in (sys.stdout, sys.stderr, *streams):
             with suppress(Exception):
@@ -66,7 +66,7 @@ def live(pipes: Sequence[int], isolation: system.Isolation, context: Context) ->
         # A process that the script forked ends up here too.
         if os.getpid() == own_id:
             with open(_REPORT_DESCRIPTOR, "wb") as report:
-                report.write(to_json(vars(verdict)))
+                report.write(to_json(vars(outcome)))
         os._exit(0)
     except BaseException as error:
         os.write(2, summary(error).encode("utf-8", "replace") + b"\n")
@@ -83,7 +83,9 @@ def _forget_parent() -> None:
 
 def _open_streams(limit: int) -> Sequence[io.TextIOWrapper]:
     streams = [
-        io.TextIOWrapper(_Eager(each, limit), "utf-8", "backslashreplace", write_through=True)
+        io.TextIOWrapper(
+            _FlushingWriter(each, limit), "utf-8", "backslashreplace", write_through=True
+        )
         for each in (1, 2)
     ]
     sys.stdout, sys.stderr = streams

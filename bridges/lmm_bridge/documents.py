@@ -63,7 +63,7 @@ class Documents:
     def save(self, document: OpenDocument, path: str) -> Iterator[None] | None:
         """Write a copy, and leave the document as it is.
 
-        A generator saves aside: it fixes the content before its first `yield`, and scripts may
+        A generator saves in the background: it fixes the content before its first `yield`, and scripts may
         run at each `yield`. It is closed if the copy is no longer wanted.
         """
         raise NotImplementedError

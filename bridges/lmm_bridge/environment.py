@@ -24,8 +24,8 @@ def inherited_socket() -> socket.socket | None:
     return system.adopt_socket(descriptor)
 
 
-def listener(baked: Mapping[str, Any]) -> socket.socket:
-    port = _number("LIBREMODULAR_BRIDGE_PORT", baked.get("port"))
+def listener(embedded: Mapping[str, Any]) -> socket.socket:
+    port = _number("LIBREMODULAR_BRIDGE_PORT", embedded.get("port"))
     if port is None:
         raise Unavailable("this bridge has no port: set LIBREMODULAR_BRIDGE_PORT")
     try:
@@ -38,14 +38,14 @@ def listener(baked: Mapping[str, Any]) -> socket.socket:
         ) from None
 
 
-def token_path(baked: Mapping[str, Any]) -> str:
+def token_path(embedded: Mapping[str, Any]) -> str:
     default = os.path.join(system.config_folder(), "libremodular-mcp", "token")
-    chosen = os.environ.get("LIBREMODULAR_TOKEN_PATH") or baked.get("token_path") or default
+    chosen = os.environ.get("LIBREMODULAR_TOKEN_PATH") or embedded.get("token_path") or default
     return os.path.abspath(os.path.expanduser(chosen))
 
 
-def values(baked: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = baked.get("values") or {}
+def values(embedded: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = embedded.get("values") or {}
     return {key: _number(f"LIBREMODULAR_{key.upper()}", each) for key, each in defaults.items()}
 
 

@@ -16,7 +16,7 @@ from .frames import TO_HUB
 from .jobs import Job
 from .output import Output
 from .result_line import ResultLine
-from .script import Verdict, failure, shortened
+from .script import Outcome, failure, shortened
 from .server import Server
 
 _READ_BYTES = 65536
@@ -43,7 +43,7 @@ class Child:
             self._order = ours.enter_context(open(writer, "wb"))
             self.pid = system.fork()
             if self.pid == 0:
-                child.live([*ends, reader], isolation, context)
+                child.main([*ends, reader], isolation, context)
             self.close = ours.pop_all().close
 
     def send(self, payload: bytes, limit: int, request: Request) -> None:
@@ -70,7 +70,7 @@ class Forker:
             self._spare = self._spare or Child(self._isolation, self._context)
         self._turn(seconds, {})
 
-    def run(self, job: Job, request: Request, output: Output) -> Verdict:
+    def run(self, job: Job, request: Request, output: Output) -> Outcome:
         report = bytearray()
         stdout = ResultLine(lambda data: output.write("stdout", data), output.limit)
         takers: list[Callable[[bytes], None]] = [
@@ -88,9 +88,9 @@ class Forker:
             # With every writer gone, each pipe ends.
             while sinks:
                 _read(next(iter(sinks)), sinks)
-        verdict = Verdict("stopped") if code is None else _verdict(code, report, output.limit)
-        stdout.finish(verdict)
-        return verdict
+        outcome = Outcome("stopped") if code is None else _outcome(code, report, output.limit)
+        stdout.finish(outcome)
+        return outcome
 
     def _take_child(self) -> Child:
         spare, self._spare = self._spare, None
@@ -126,7 +126,7 @@ def _read(descriptor: int, sinks: Sinks) -> None:
         del sinks[descriptor]
 
 
-def _verdict(code: int, report: bytearray, limit: int) -> Verdict:
+def _outcome(code: int, report: bytearray, limit: int) -> Outcome:
     if code == 0:
         with suppress(ValueError, TypeError, LookupError, RecursionError):
             return _rebuilt(json.loads(report), limit)
@@ -134,19 +134,19 @@ def _verdict(code: int, report: bytearray, limit: int) -> Verdict:
     return failure("ProcessEnded", f"the script's Python {how} before the script had finished")
 
 
-def _rebuilt(report: Any, limit: int) -> Verdict:
+def _rebuilt(report: Any, limit: int) -> Outcome:
     """The script could have written the report, so each part is checked and copied."""
-    verdict = Verdict(truncated=report["truncated"] is True)
-    verdict.notes = [_text(note) for note in report["notes"][:_MAX_NOTES]]
+    outcome = Outcome(truncated=report["truncated"] is True)
+    outcome.notes = [_text(note) for note in report["notes"][:_MAX_NOTES]]
     if report["error"] is None:
-        verdict.set_result(report["result"], limit)
+        outcome.set_result(report["result"], limit)
     else:
-        verdict.status = "error"
-        verdict.error = {
+        outcome.status = "error"
+        outcome.error = {
             key: _text(report["error"][key]) for key in ("type", "message", "traceback")
         }
-        verdict.hint = None if report["hint"] is None else _text(report["hint"])
-    return verdict
+        outcome.hint = None if report["hint"] is None else _text(report["hint"])
+    return outcome
 
 
 def _text(value: object) -> str:

@@ -17,7 +17,7 @@ class Limits(NamedTuple):
     payload: int
 
 
-#: A stranger gets to fill no more memory than a greeting needs.
+#: A peer that has proved nothing fills no more memory than a greeting needs.
 BEFORE_AUTHENTICATION = Limits(1024, 0)
 TO_BRIDGE = Limits(MIB, 64 * MIB)
 TO_HUB = Limits(16 * MIB, 32 * MIB)

@@ -20,7 +20,7 @@ class Rejected(Exception):
 
 
 @dataclass(frozen=True)
-class Door:
+class Endpoint:
     """What a proof is bound to."""
 
     module: str
@@ -48,7 +48,7 @@ class Door:
 class Handshake:
     """One connection's opening, from its `hello`."""
 
-    def __init__(self, door: Door, hello: Message) -> None:
+    def __init__(self, endpoint: Endpoint, hello: Message) -> None:
         if hello["type"] != "hello" or not _HEX_64.fullmatch(str(hello.get("nonce"))):
             raise Rejected("a connection must open with a hello")
         if hello.get("protocol") != PROTOCOL:
@@ -56,17 +56,17 @@ class Handshake:
                 f"this bridge speaks protocol {PROTOCOL} and the hub another; "
                 "load the bridge file that came with the hub"
             )
-        if hello.get("module") != door.module:
-            raise Rejected(f"this port belongs to the {door.module} bridge")
-        self._door = door
-        self._token = door.token()
+        if hello.get("module") != endpoint.module:
+            raise Rejected(f"this port belongs to the {endpoint.module} bridge")
+        self._endpoint = endpoint
+        self._token = endpoint.token()
         self._nonces = (hello["nonce"], os.urandom(32).hex())
 
     def challenge(self) -> Message:
         return {
             "type": "challenge",
             "protocol": PROTOCOL,
-            "module": self._door.module,
+            "module": self._endpoint.module,
             "nonce": self._nonces[1],
             "proof": self._proof("bridge"),
         }
@@ -81,13 +81,13 @@ class Handshake:
     def is_current(self) -> bool:
         """Whether the token is still the one that this connection proved."""
         try:
-            return self._door.token() == self._token
+            return self._endpoint.token() == self._token
         except Rejected:
             return False
 
     def _proof(self, role: str) -> str:
-        door = self._door
+        endpoint = self._endpoint
         text = "libremodular/{} {} {} {} {} {}".format(
-            PROTOCOL, role, door.module, door.port, *self._nonces
+            PROTOCOL, role, endpoint.module, endpoint.port, *self._nonces
         )
         return hmac.new(self._token.encode(), text.encode(), "sha256").hexdigest()

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from .suspects import attribute_owner, failing_calls, failing_line
+from .failing_line import attribute_owner, failing_calls, failing_line
 
 #: Enough to hold the right name, few enough to read.
 MAX_SUGGESTIONS = 5

@@ -10,7 +10,7 @@ from typing import Any
 from .stack import is_bridge, is_script, outwards
 
 
-def lend_to_scripts(home: str) -> None:
+def use_in_scripts(home: str) -> None:
     """The application and its libraries keep their settings in the profile, so not to them."""
     original = os.path.expanduser
 

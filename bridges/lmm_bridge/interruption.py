@@ -22,7 +22,7 @@ class Interrupted(BaseException):
     """The script's time ran out, or its caller cancelled it."""
 
 
-class _Insistent(Interrupted):
+class _InterruptedAgain(Interrupted):
     """Raises again at the script's next line, which gets it out of an `except:` in a loop."""
 
     def __init__(self) -> None:
@@ -45,15 +45,15 @@ def _raise_on_line(frame: FrameType, event: str, argument: object) -> Any:
 
 class Interrupter:
     def __init__(self, job: Job, lock: threading.RLock) -> None:
-        #: Whether the script was hit, even if it caught the exception and went on to its end.
-        self.struck = False
+        #: Whether the script was interrupted, even if it caught the exception and went on to its end.
+        self.was_interrupted = False
         self._job = job
         self._lock = lock
         self._thread = threading.get_ident()
         self._armed = False
         self._by_signal = False
         self._next_at = 0.0
-        job.timers.append(self._strike_when_due)
+        job.timers.append(self._interrupt_when_due)
 
     def run(self, work: Callable[[], Result]) -> Result | None:
         """What `work` returns, or None if the interruption got out of it."""
@@ -67,17 +67,17 @@ class Interrupter:
             finally:
                 self._armed = False
                 with self._lock:
-                    _let_it_land()
+                    _deliver_pending_exception()
         except Interrupted:
             return None
         finally:
             self._armed = False
             if stop_catching:
                 stop_catching()
-            if self.struck:
+            if self.was_interrupted:
                 sys.settrace(trace)
 
-    def _strike_when_due(self, now: float) -> float | None:
+    def _interrupt_when_due(self, now: float) -> float | None:
         """On the I/O thread, under the lock: the script is in none of the bridge's own sections."""
         if not self._job.given_up():
             return None
@@ -85,30 +85,30 @@ class Interrupter:
             self._next_at = now + REPEAT_SECONDS
             frames = outwards(sys._current_frames().get(self._thread))
             if self._armed and any(map(is_script, frames)):
-                if not self.struck:
+                if not self.was_interrupted:
                     self._next_at = now + CLEANUP_SECONDS
-                self._strike()
+                self._interrupt()
         return self._next_at
 
-    def _strike(self) -> None:
+    def _interrupt(self) -> None:
         if self._by_signal:
             system.interrupt(self._thread)
             return
         import ctypes  # Slow to load, and most bridges never come here.
 
-        exception = ctypes.py_object(_Insistent if self.struck else Interrupted)
-        self.struck = True
+        exception = ctypes.py_object(_InterruptedAgain if self.was_interrupted else Interrupted)
+        self.was_interrupted = True
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), exception)
 
     def _on_signal(self, frame: FrameType | None) -> None:
         owners = [each for each in outwards(frame) if is_script(each) or is_bridge(each)]
         if not (self._armed and self._job.given_up() and any(map(is_script, owners))):
             return
-        again, self.struck = self.struck, True
+        again, self.was_interrupted = self.was_interrupted, True
         if is_script(owners[0]):
-            raise _Insistent if again else Interrupted
+            raise _InterruptedAgain if again else Interrupted
         _raise_at_next_line()
 
 
-def _let_it_land() -> None:
+def _deliver_pending_exception() -> None:
     """Python delivers a pending exception on entering a function."""

@@ -66,7 +66,7 @@ class OpenFiles:
         request.warnings += [_outdated(path) for path in changed if path in still_open]
 
     def before_script(self, request: Request, may_save: bool) -> Before:
-        """The script cannot know of a change from outside, so it gets a net."""
+        """The script cannot know of a change from outside, so the changed file is copied first."""
         before = Before(may_save, {path: stamp(path) for path in self._stamps})
         for path, found in before.stamps.items():
             if may_save and self._is_outdated(path, found):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection
 
-from .suspects import script_tree
+from .failing_line import script_tree
 
 #: Nothing here runs a function that it is handed, except as a `key`.
 _BUILTINS = frozenset(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Callable
 
-from .script import Verdict
+from .script import Outcome
 from .values import NotJson, TooLarge
 
 MARK = b"LMM_RESULT:"
@@ -38,20 +38,20 @@ class ResultLine:
             ended = b"\n" if b"\n" in self._held else b""
             self._held = self._held[: self._limit + _SLACK_BYTES] + ended
 
-    def finish(self, verdict: Verdict) -> None:
+    def finish(self, outcome: Outcome) -> None:
         line = self._held
-        if verdict.status != "ok" or not line.startswith(MARK):
+        if outcome.status != "ok" or not line.startswith(MARK):
             return self._pass_on(line)
         if len(line) >= self._limit + _SLACK_BYTES:
-            return verdict.drop_result(TooLarge(self._limit))
+            return outcome.drop_result(TooLarge(self._limit))
         try:
             value = json.loads(line[len(MARK) :])
         except (ValueError, RecursionError) as error:
             self._pass_on(line)
-            return verdict.drop_result(NotJson(f"the LMM_RESULT line is not JSON: {error}"))
+            return outcome.drop_result(NotJson(f"the LMM_RESULT line is not JSON: {error}"))
         # The line replaces the variable, and with it any complaint about the variable.
-        verdict.notes, verdict.truncated = [], False
-        verdict.set_result(value, self._limit)
+        outcome.notes, outcome.truncated = [], False
+        outcome.set_result(value, self._limit)
 
     def _could_be_result(self, data: bytes, start: int) -> bool:
         begins_line = start > 0 or self._at_line_start

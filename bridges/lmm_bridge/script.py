@@ -22,7 +22,7 @@ Advisor = Callable[[BaseException, dict[str, Any]], Optional[str]]
 
 
 @dataclass
-class Verdict:
+class Outcome:
     status: str = "ok"
     result: Any = None
     error: dict[str, str] | None = None
@@ -52,7 +52,7 @@ def compile_script(payload: bytes) -> CodeType:
     return compile(source, SCRIPT_FILE, "exec", dont_inherit=True)
 
 
-def evaluate(code: CodeType, names: dict[str, Any], limit: int, advise: Advisor) -> Verdict:
+def evaluate(code: CodeType, names: dict[str, Any], limit: int, advise: Advisor) -> Outcome:
     try:
         try:
             exec(code, names)
@@ -62,16 +62,16 @@ def evaluate(code: CodeType, names: dict[str, Any], limit: int, advise: Advisor)
         finally:
             _flush_open_files(names)
     except BaseException as error:
-        return Verdict("error", error=describe(error), hint=advise(error, names))
-    verdict = Verdict()
-    verdict.set_result(names.get("result"), limit)
-    return verdict
+        return Outcome("error", error=describe(error), hint=advise(error, names))
+    outcome = Outcome()
+    outcome.set_result(names.get("result"), limit)
+    return outcome
 
 
-def failure(kind: str, message: str) -> Verdict:
+def failure(kind: str, message: str) -> Outcome:
     """An error that no line of the script raised."""
     text = f"{kind}: {message}\n"
-    return Verdict("error", error={"type": kind, "message": message, "traceback": text})
+    return Outcome("error", error={"type": kind, "message": message, "traceback": text})
 
 
 def describe(error: BaseException) -> dict[str, str]:

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from . import system
 from .connection import Connection
 from .frames import PROTOCOL, FrameError, Message
-from .handshake import Door, Handshake, Rejected
+from .handshake import Endpoint, Handshake, Rejected
 from .jobs import Job, Jobs
 from .script import shortened
 
 #: Beyond this many unauthenticated connections the oldest goes, so a crowd locks nobody out.
-MAX_STRANGERS = 32
+MAX_UNAUTHENTICATED = 32
 #: The system limits the length of one wait, and `expires_at` may be far away.
 _LONGEST_WAIT_SECONDS = 3600.0
 #: After a failed `accept`, as when the application has run out of descriptors.
@@ -45,12 +45,12 @@ class Server:
         self._versions = versions
         self._connections: list[Connection] = []
         self._listener: socket.socket | None = None
-        self._door: Door | None = None
+        self._endpoint: Endpoint | None = None
         self._accept_from = 0.0
 
-    def listen(self, listener: socket.socket, door: Door) -> None:
+    def listen(self, listener: socket.socket, endpoint: Endpoint) -> None:
         listener.setblocking(False)
-        self._listener, self._door = listener, door
+        self._listener, self._endpoint = listener, endpoint
 
     def adopt(self, peer: socket.socket) -> None:
         """Serve the hub that launched this program, until it closes the socket."""
@@ -77,13 +77,13 @@ class Server:
             with self.lock:
                 for connection in self._connections:
                     connection.close()
-                self._tidy(time.monotonic())
+                self._close_finished(time.monotonic())
 
     def turn(self, seconds: float | None = None, also: Iterable[int] = ()) -> list[int]:
         """Wait for one round of events and handle them. Returns the ready descriptors."""
         with self.lock:
             now = time.monotonic()
-            times = [*self._tidy(now), *self.jobs.review(now)]
+            times = [*self._close_finished(now), *self.jobs.review(now)]
             readers = [self.wakeup.fileno(), *also]
             if self._listener and now >= self._accept_from:
                 readers.append(self._listener.fileno())
@@ -121,7 +121,7 @@ class Server:
             except (FrameError, ValueError, OverflowError):
                 connection.close()
 
-    def _tidy(self, now: float) -> list[float | None]:
+    def _close_finished(self, now: float) -> list[float | None]:
         # The port first: a peer that sees its connection end may take the port at once.
         if self.jobs.stopped:
             if self._listener:
@@ -134,7 +134,7 @@ class Server:
                 connection.close()
                 connection.socket.close()
                 self._connections.remove(connection)
-                if self._door is None:
+                if self._endpoint is None:
                     self.stop()
         return [connection.deadline() for connection in self._connections]
 
@@ -145,10 +145,10 @@ class Server:
         except OSError:
             self._accept_from = time.monotonic() + _ACCEPT_PAUSE_SECONDS
             return
-        strangers = [each for each in self._connections if not each.authenticated]
-        if len(strangers) >= MAX_STRANGERS:
+        unauthenticated = [each for each in self._connections if not each.authenticated]
+        if len(unauthenticated) >= MAX_UNAUTHENTICATED:
             # One that has said hello is more likely the hub than one that says nothing.
-            min(strangers, key=lambda each: each.handshake is not None).close()
+            min(unauthenticated, key=lambda each: each.handshake is not None).close()
         self._connections.append(Connection(peer, self.wakeup, authenticated=False))
 
     def _authenticate(self, connection: Connection, message: Message) -> None:
@@ -156,8 +156,8 @@ class Server:
             connection.handshake.verify(message)
             connection.authenticated = True
             self._send_ready(connection)
-        elif self._door:
-            connection.handshake = Handshake(self._door, message)
+        elif self._endpoint:
+            connection.handshake = Handshake(self._endpoint, message)
             connection.send(connection.handshake.challenge())
 
     def _send_ready(self, connection: Connection) -> None:

@@ -10,11 +10,11 @@ from .context import Context
 from .frames import FrameError
 from .interruption import Interrupter
 from .jobs import Job
-from .keeper import Keeper
 from .output import Output
+from .persistence import Persistence
 from .script import (
     COMPILE_ERRORS,
-    Verdict,
+    Outcome,
     compile_script,
     describe,
     evaluate,
@@ -28,15 +28,15 @@ from .values import lenient
 #: What the user reads in the application's history.
 STEP_LABEL = "LibreModular script"
 
-Runner = Callable[[Job, Request, Output], Verdict]
+Runner = Callable[[Job, Request, Output], Outcome]
 
 
 class Worker:
     def __init__(
-        self, server: Server, context: Context, fork: Runner | None, keeper: Keeper | None
+        self, server: Server, context: Context, fork: Runner | None, persistence: Persistence | None
     ) -> None:
         self._server = server
-        self._keeper = keeper
+        self._persistence = persistence
         self._context = context
         self._adapter = context.adapter
         self._fork = fork
@@ -84,76 +84,76 @@ class Worker:
 
     def _call(self, job: Job, request: Request) -> None:
         name, order = job.message["operation"], job.message.get("checkpoint")
-        keeper, operation = self._keeper, self._adapter.operations().get(name)
-        if keeper and keeper.serves(name):
-            keeper.is_asked = True
-            reply = keeper.save(order)
+        persistence, operation = self._persistence, self._adapter.operations().get(name)
+        if persistence and persistence.serves(name):
+            persistence.is_asked = True
+            reply = persistence.save(order)
         elif operation is None:
             raise Unavailable(
                 f"this bridge has no operation {name}; load the bridge file that came with the hub"
             )
         else:
-            if keeper and name == "state":
-                keeper.before_answer(may_save=False)
-                keeper.open_files.warn(request)
+            if persistence and name == "state":
+                persistence.before_answer(may_save=False)
+                persistence.open_files.warn(request)
             reply = operation(request)
-            if keeper and order:
-                keeper.is_asked = True
+            if persistence and order:
+                persistence.is_asked = True
         body, png = lenient(reply.body), bytes(reply.png or b"")
         self._finish(job, "reply", png, body=body, warnings=self._server.warnings(request.warnings))
 
     def _run(self, job: Job, request: Request) -> None:
-        keeper, before, may_save = self._keeper, None, job.message.get("may_save", True)
-        if keeper:
-            keeper.before_answer(may_save)
+        persistence, before, may_save = self._persistence, None, job.message.get("may_save", True)
+        if persistence:
+            persistence.before_answer(may_save)
         output = Output(self._server, job)
         prepared = self._fork or self._prepare_in_process(job, request)
-        if isinstance(prepared, Verdict):
+        if isinstance(prepared, Outcome):
             self._announce(job)
             return self._conclude(job, request, output, prepared, "complete")
         step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
         self._announce(job)
         try:
-            if keeper:
-                before = keeper.open_files.before_script(request, may_save)
+            if persistence:
+                before = persistence.open_files.before_script(request, may_save)
             began = time.monotonic()
-            verdict = prepared(job, request, output)
-            self._report_end(job, verdict, time.monotonic() - began)
-            if verdict.status == "ok":
+            outcome = prepared(job, request, output)
+            self._report_end(job, outcome, time.monotonic() - began)
+            if outcome.status == "ok":
                 step.commit()
         except BaseException as error:
-            verdict = Verdict("error", error=describe(error))
-        rollback = None if verdict.status == "ok" else _roll_back(step, request)
-        if keeper and before:
+            outcome = Outcome("error", error=describe(error))
+        rollback = None if outcome.status == "ok" else _roll_back(step, request)
+        if persistence and before:
             # The hub puts back the files of a script that was stopped.
-            before.may_save &= verdict.status != "stopped"
-            keeper.after_script(before, request, is_kept=rollback in (None, "none"))
-        self._conclude(job, request, output, verdict, rollback, step.changed)
+            before.may_save &= outcome.status != "stopped"
+            persistence.after_script(before, request, is_kept=rollback in (None, "none"))
+        self._conclude(job, request, output, outcome, rollback, step.changed)
 
-    def _report_end(self, job: Job, verdict: Verdict, seconds: float) -> None:
+    def _report_end(self, job: Job, outcome: Outcome, seconds: float) -> None:
         """So that a slow or fatal rollback is neither taken for the script nor hides its error."""
         if job.message.get("report_end"):
             with self._server.lock:
                 milliseconds = round(seconds * 1000)
                 job.answer(
-                    "ended", error=verdict.error, hint=verdict.hint, duration_ms=milliseconds
+                    "ended", error=outcome.error, hint=outcome.hint, duration_ms=milliseconds
                 )
 
-    def _prepare_in_process(self, job: Job, request: Request) -> Runner | Verdict:
+    def _prepare_in_process(self, job: Job, request: Request) -> Runner | Outcome:
         """Compile first, so that a syntax error leaves the application's history alone."""
         try:
             code = compile_script(job.payload)
         except COMPILE_ERRORS as error:
-            return Verdict("error", error=describe(error))
+            return Outcome("error", error=describe(error))
         names, advise = self._context.names(request), self._context.advise
 
-        def run(job: Job, request: Request, output: Output) -> Verdict:
+        def run(job: Job, request: Request, output: Output) -> Outcome:
             interrupter = Interrupter(job, self._server.lock)
             if job.given_up():
-                return Verdict("stopped")
+                return Outcome("stopped")
             with redirected(output):
-                verdict = interrupter.run(lambda: evaluate(code, names, output.limit, advise))
-            return Verdict("stopped") if verdict is None or interrupter.struck else verdict
+                outcome = interrupter.run(lambda: evaluate(code, names, output.limit, advise))
+            return Outcome("stopped") if outcome is None or interrupter.was_interrupted else outcome
 
         return run
 
@@ -167,29 +167,29 @@ class Worker:
         job: Job,
         request: Request,
         output: Output,
-        verdict: Verdict,
+        outcome: Outcome,
         rollback: str | None,
         changed: bool = True,
     ) -> None:
-        for note in verdict.notes:
+        for note in outcome.notes:
             output.warn(note)
         output.flush()
-        outcome = {
-            "status": verdict.status,
-            "result": verdict.result,
-            "error": verdict.error,
-            "hint": verdict.hint,
+        fields = {
+            "status": outcome.status,
+            "result": outcome.result,
+            "error": outcome.error,
+            "hint": outcome.hint,
             "rollback": rollback,
-            "truncated": verdict.truncated or bool(output.cut),
+            "truncated": outcome.truncated or bool(output.cut),
             "cut": output.cut,
             "warnings": self._server.warnings(request.warnings),
         }
         with self._server.lock:
             self._server.drain(job.connection)
-            self._finish(job, "outcome", **outcome, changed=changed)
+            self._finish(job, "outcome", **fields, changed=changed)
             if job.connection.closed:
                 self._server.jobs.last_script = {
-                    **outcome,
+                    **fields,
                     **output.kept(),
                     "target": request.target,
                     "finished_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),

@@ -74,12 +74,12 @@ class WatchedStep(Step):
                 path = self._render_path(name, options, cleanup)
             elif any(fnmatch(name, pattern) for pattern in _WRITERS):
                 path = self._export_path(name, options)
-            before = _namesakes(path) if path else {}
+            before = _files_named_like(path) if path else {}
             result = self._original(operator, *arguments, **options)
         # With a window, an operator may go on after the script.
         is_later = "RUNNING_MODAL" in result and not bpy.app.background
         if "FINISHED" in result:
-            if path and _namesakes(path).items() <= before.items():
+            if path and _files_named_like(path).items() <= before.items():
                 self._notes[f"`bpy.ops.{name}` wrote nothing to {path}."] += 1
         # Scripts deselect everything as a precaution.
         elif not (is_later or name.endswith("select_all")):
@@ -105,7 +105,7 @@ class WatchedStep(Step):
         return None
 
 
-def _namesakes(path: str) -> dict[str, str | None]:
+def _files_named_like(path: str) -> dict[str, str | None]:
     """Blender may change the ending, and add a frame or an object to the name."""
     folder, name = os.path.split(path)
     stem = re.split("[#{]", os.path.splitext(name)[0])[0]

@@ -24,7 +24,7 @@ class Exports:
         # With no name, an export lands beside its input, unless the document says where.
         elsewhere = names & {"export-use-hints", "file-open", "shell", "actions-file"}
         unnamed = line.inputs[:1] if self.is_asked and not (named or elsewhere) else []
-        self._before = {path: _namesakes(path) for path in self._named or unnamed}
+        self._before = {path: _files_named_like(path) for path in self._named or unnamed}
 
     def missing(self) -> list[str]:
         return [path for path in self._before if not self._written(path)]
@@ -40,7 +40,8 @@ class Exports:
 
     def _written(self, path: str) -> list[str]:
         before = self._before[path]
-        written = sorted(name for name, now in _namesakes(path).items() if now != before.get(name))
+        after = _files_named_like(path)
+        written = sorted(name for name, now in after.items() if now != before.get(name))
         others = {os.path.basename(each) for each in self._named if each != path}
         return [name for name in written if name == os.path.basename(path) or name not in others]
 
@@ -56,7 +57,7 @@ def _require_folder(path: str) -> None:
             raise OSError(error.errno, cause, path) from None
 
 
-def _namesakes(path: str) -> dict[str, str | None]:
+def _files_named_like(path: str) -> dict[str, str | None]:
     """Inkscape may change the ending, and add an id or a page to the name."""
     folder, stem = os.path.split(os.path.splitext(path)[0])
     found = {}

@@ -12,7 +12,7 @@ from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_on
 from . import hints, picture, state
 from .checkpoint import KritaDocuments
 from .loop import Listener
-from .methods import GETTERS, LENDERS
+from .methods import GETTERS, PART_GETTERS
 from .qt import QtCore
 from .steps import LookingStep, ScriptStep, WindowedStep, WindowlessStep
 from .windowless import Windowless
@@ -20,7 +20,7 @@ from .workspace import Workspace
 
 #: Width, height, name, colour model, depth, profile and pixels per inch.
 FIRST_DOCUMENT = (1024, 768, "Untitled", "RGBA", "U8", "", 72.0)
-_READERS = GETTERS | LENDERS | {"data", "hex"}
+_READERS = GETTERS | PART_GETTERS | {"data", "hex"}
 
 
 class KritaAdapter(Adapter):
@@ -65,7 +65,7 @@ class KritaAdapter(Adapter):
     def restore(self, request: Request) -> None:
         if isinstance(self.documents, KritaDocuments) and self.documents.is_first_start():
             self._workspace.adopt(Krita.instance().createDocument(*FIRST_DOCUMENT))
-        self._workspace.rest()
+        self._workspace.idle()
 
     def attach(self, queue: Queue) -> None:
         self._listener = Listener(queue, self._workspace.is_ready)

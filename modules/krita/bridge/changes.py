@@ -10,7 +10,7 @@ from typing import Any
 from krita import Document, Node
 
 from .layers import has_shapes, is_open, redraw, root_of
-from .methods import GETTERS, HARMLESS, INVISIBLE, LENDERS, NODE_CLASSES, PART_CLASSES
+from .methods import GETTERS, HARMLESS, INVISIBLE, NODE_CLASSES, PART_CLASSES, PART_GETTERS
 from .patching import Method, Patches, class_named, method, method_names
 from .qt import QtCore
 from .repaint import repaint
@@ -88,7 +88,7 @@ class Changes:
             others = [*given, *named.values()]
             # A new layer belongs to no document yet, but may hold the parts that it was made from.
             is_making = isinstance(subject, Document) and name.startswith("create")
-            if not (is_making or name in LENDERS):
+            if not (is_making or name in PART_GETTERS):
                 is_drawn = name in INVISIBLE or _adds_paint_layer(name, others)
                 nodes = [each for each in others if isinstance(each, Node)]
                 for picture in self._change_otherwise([*_holders(subject), *nodes]):

@@ -15,7 +15,7 @@ from krita import Krita
 
 from lmm_bridge import stamp
 
-from . import mending
+from . import restoring
 from .layers import identity, nodes
 from .windowless import Origin
 
@@ -66,7 +66,7 @@ def _replace(layer: Any, fresh: Any) -> bool:
     if _colours(fresh) != _colours(layer):
         fresh.remove()
         return False
-    mending.mend_node(fresh, layer)
+    restoring.restore_node(fresh, layer)
     for mask in layer.childNodes():
         fresh.addChildNode(mask.duplicate(), None)
     layer.remove()

@@ -11,7 +11,7 @@ from krita import Krita
 from .qt import QtCore, QtWidgets
 
 
-class _Deafener(QtCore.QObject):  # type: ignore[misc]
+class _QueuedCallBlocker(QtCore.QObject):  # type: ignore[misc]
     def eventFilter(self, watched: Any, event: Any) -> bool:
         return bool(event.type() == QtCore.QEvent.Type.MetaCall)
 
@@ -23,14 +23,14 @@ def paused() -> Iterator[None]:
     Krita adds a step from a worker thread and turns the event loop meanwhile. If the docker then
     hears of the step before, it walks a list that is being moved, and Krita crashes.
     """
-    deafener = _Deafener()
+    blocker = _QueuedCallBlocker()
     for view in _views():
-        view.model().installEventFilter(deafener)
+        view.model().installEventFilter(blocker)
     try:
         yield
     finally:
         for view in _views():
-            view.model().removeEventFilter(deafener)
+            view.model().removeEventFilter(blocker)
             _catch_up(view)
 
 

@@ -24,7 +24,7 @@ GETTERS = frozenset(
     "uniqueId version verticalGuides visible width x xOffset xRes y yOffset yRes zIndex".split()
 )
 #: Getters that hand out parts.
-LENDERS = frozenset(
+PART_GETTERS = frozenset(
     "channels children configuration filter filterConfig parentShape selection shapeAtPosition "
     "shapes shapesInRect".split()
 )

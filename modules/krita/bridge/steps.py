@@ -10,7 +10,7 @@ from krita import Krita
 
 from lmm_bridge import Request, Rollback, Step
 
-from . import history, mending
+from . import history, restoring
 from .changes import Changes
 from .layers import identity, is_blank_mask, is_open, nodes, redraw
 from .patching import apply
@@ -33,7 +33,7 @@ class LookingStep(Step):
 
     def commit(self) -> None:
         self._safeguards.close()
-        self._workspace.rest()
+        self._workspace.idle()
 
     def roll_back(self) -> Rollback:
         self.commit()
@@ -78,7 +78,7 @@ class ScriptStep(LookingStep):
 
     def _end(self) -> None:
         self.changed = self._workspace.summary() != self._before
-        self._workspace.rest()
+        self._workspace.idle()
 
 
 class WindowlessStep(ScriptStep):
@@ -115,12 +115,12 @@ class Snapshot:
     def __init__(self, document: Any) -> None:
         self.document = document
         self.modified = document.modified()
-        self.annotations = mending.annotations_of(document)
+        self.annotations = restoring.annotations_of(document)
         self.clone = document.clone()
 
 
 class WindowedStep(ScriptStep):
-    """Undoes the steps that the script added, then mends what Krita records no step for."""
+    """Undoes the steps that the script added, then restores what Krita records no step for."""
 
     def __init__(self, workspace: Workspace, request: Request) -> None:
         self._snapshots = [Snapshot(each) for each in workspace.documents()]
@@ -141,7 +141,7 @@ class WindowedStep(ScriptStep):
                 self._workspace.discard(document)
             if self._active is not None and is_open(self._active):
                 self._undo_added_steps()
-            doubts = [doubt for doubt in map(_mend, self._snapshots) if doubt]
+            doubts = [doubt for doubt in map(_restore, self._snapshots) if doubt]
         finally:
             self._drop_clones()
         return self._finish_rollback(doubts)
@@ -168,15 +168,15 @@ class WindowedStep(ScriptStep):
             self._active.setActiveNode(self._active_node)
 
 
-def _mend(snapshot: Snapshot) -> str | None:
+def _restore(snapshot: Snapshot) -> str | None:
     """What could not be made sure of."""
     document, clone = snapshot.document, snapshot.clone
     if not is_open(document):
         return f"the script closed {clone.name()!r}"
-    mending.mend(document, clone)
+    restoring.restore(document, clone)
     redraw(document)
-    doubt = mending.difference(document, clone)
-    if mending.annotations_of(document) != snapshot.annotations:
+    doubt = restoring.difference(document, clone)
+    if restoring.annotations_of(document) != snapshot.annotations:
         doubt = "the annotations differ"
     # A script may have saved its half-work, so the flag is never cleared.
     if doubt or snapshot.modified:

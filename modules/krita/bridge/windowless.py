@@ -18,7 +18,7 @@ from .spares import Spares
 from .workspace import Workspace
 
 #: How long after a script the next one's clones are made.
-REST_MILLISECONDS = 300
+IDLE_MILLISECONDS = 300
 _numbers = count()
 #: The file in another program's format that a document was opened from, and its latest stamp.
 Origin = tuple[str, "str | None"]
@@ -48,8 +48,8 @@ class Windowless(Workspace):
         self.spares = Spares()
         #: The last is the active document.
         self._records: list[Record] = []
-        self._rest = QtCore.QTimer(singleShot=True, interval=REST_MILLISECONDS)
-        self._rest.timeout.connect(lambda: self.spares.renew(self.records()))
+        self._idle_timer = QtCore.QTimer(singleShot=True, interval=IDLE_MILLISECONDS)
+        self._idle_timer.timeout.connect(lambda: self.spares.renew(self.records()))
 
     def is_ready(self) -> bool:
         return True
@@ -110,12 +110,12 @@ class Windowless(Workspace):
     def show_adopted(self) -> None:
         pass
 
-    def rest(self) -> None:
-        self._rest.start()
+    def idle(self) -> None:
+        self._idle_timer.start()
 
     def wake(self) -> None:
         """A script may turn the event loop, and needs the clones from before it."""
-        self._rest.stop()
+        self._idle_timer.stop()
 
     def go_back_to(self, earlier: list[Record]) -> None:
         """`earlier` are copies of the records, from when the spares were renewed."""

@@ -51,7 +51,7 @@ class Workspace:
     def wake(self) -> None:
         """Before a script."""
 
-    def rest(self) -> None:
+    def idle(self) -> None:
         """After a script, and after its commit or rollback."""
 
     def summary(self) -> object:

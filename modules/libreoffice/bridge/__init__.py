@@ -15,7 +15,7 @@ from .calls import Report
 from .checkpoint import OfficeDocuments
 from .families import family_named, family_of_target
 from .link import Link
-from .pump import Pump
+from .main_thread import MainThreadCaller
 from .stand_ins import Script
 
 
@@ -56,7 +56,7 @@ class LibreOffice(Adapter):
             office.load(f"private:factory/{family.factory}")
 
     def attach(self, queue: Queue) -> None:
-        Pump(self._link, queue).start()
+        MainThreadCaller(self._link, queue).start()
 
     def detach(self) -> None:
         self._link.close()

@@ -12,7 +12,7 @@ from lmm_bridge import Request, Stored
 from . import copies, reopening
 from .checkpoint import OfficeDocuments
 from .documents import Open
-from .forks import Witness
+from .forks import ForkedOffice
 from .office import Office
 
 
@@ -55,20 +55,20 @@ class ForkedBefore(Before):
             for each in documents
             if self._facts[each.id]["is_locked"]
         }
-        self._witness: Witness | None = None
+        self._fork: ForkedOffice | None = None
         with suppress(OSError):
-            self._witness = Witness(self._answer) if documents else None
+            self._fork = ForkedOffice(self._answer) if documents else None
 
     def matches(self, document: Open) -> bool | None:
         # The office's flat export passes through a file, in clear.
-        if self._witness is None or document.id in self._secrets:
+        if self._fork is None or document.id in self._secrets:
             return None
         question = json.dumps([document.id, None])
         # An export leaves traces in a document, so the present one is exported in a fork too.
-        with suppress(OSError), closing(Witness(self._answer)) as now:
+        with suppress(OSError), closing(ForkedOffice(self._answer)) as now:
             now.ask(question)
-            self._witness.ask(question)
-            return copies.match(self._office, document, self._witness.answer(), now.answer())
+            self._fork.ask(question)
+            return copies.match(self._office, document, self._fork.answer(), now.answer())
         return None
 
     def stand_in(self, key: str, request: Request) -> str | None:
@@ -81,18 +81,16 @@ class ForkedBefore(Before):
             return self._kept.stand_in(stored, request, self._secrets.get(key, {}))
 
     def close(self) -> None:
-        if self._witness:
-            self._witness.close()
+        if self._fork:
+            self._fork.close()
 
     def _copy(self, key: str, cleanup: ExitStack) -> Stored | None:
-        if self._witness is None:
+        if self._fork is None:
             return None
         path = os.path.join(cleanup.enter_context(tempfile.TemporaryDirectory()), "copy")
         with suppress(ChildProcessError):
-            self._witness.ask(json.dumps([key, path]))
-            return Stored(
-                path, self._documents[key].file, False, json.loads(self._witness.answer())
-            )
+            self._fork.ask(json.dumps([key, path]))
+            return Stored(path, self._documents[key].file, False, json.loads(self._fork.answer()))
         return None
 
     def _answer(self, question: str) -> bytes:

@@ -48,7 +48,7 @@ def forkable() -> Iterator[None]:
             mutex.owner = threading.get_native_id()
 
 
-class Witness:
+class ForkedOffice:
     """Answers with bytes, which pass through memory alone."""
 
     def __init__(self, answer: Callable[[str], bytes]) -> None:
@@ -58,7 +58,7 @@ class Witness:
                 memory.truncate(memory.write(answer(question)))
 
         self._working: Iterator[None] = iter(())
-        self._memory = os.memfd_create("lmm-witness")
+        self._memory = os.memfd_create("lmm-answer")
         try:
             self._copy = Frozen(serve, forkable())
         except BaseException:

@@ -118,7 +118,7 @@ def reopen(office: Office, stored: Stored, request: Request, secrets: dict[str, 
         model = _load_in_place_of(office, stored.path, facts["url"], {**opening, **secrets})
     if facts["url"] and saving:
         model.attachResource(model.URL, properties(**saving))
-    _dress(model, facts)
+    _apply_facts(model, facts)
     if not stored.is_original and _MICROSOFT.search(facts.get("copy_filter", "")):
         lost = part_names.restore(model, facts.get("parts", {}))
         request.warnings.append(
@@ -146,7 +146,7 @@ def _load_in_place_of(office: Office, path: str, url: str, options: dict[str, An
     return model
 
 
-def _dress(model: Any, facts: Facts) -> None:
+def _apply_facts(model: Any, facts: Facts) -> None:
     if title_of(model) != facts["name"]:
         model.Title = facts["name"]
     for name, value in facts.get("origin", {}).items():

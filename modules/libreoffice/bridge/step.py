@@ -11,7 +11,7 @@ from com.sun.star.lang import DisposedException
 
 from lmm_bridge import ReadingStep, Request, Rollback, Step
 
-from . import formulas, reach
+from . import formulas, script_effects
 from .before import Before, ForkedBefore
 from .checkpoint import OfficeDocuments
 from .documents import Open, file_of
@@ -24,7 +24,9 @@ def begin(
     office: Office, request: Request, label: str | None, kept: OfficeDocuments | None
 ) -> Step:
     """`kept` is None in the user's office."""
-    return ReadingStep() if reach.only_reads() else OfficeStep(office, request, label, kept)
+    if script_effects.only_reads():
+        return ReadingStep()
+    return OfficeStep(office, request, label, kept)
 
 
 class OfficeStep(Step):
@@ -36,7 +38,7 @@ class OfficeStep(Step):
         documents = office.documents.all()
         self._own = self._targets_own(documents)
         self._failing = _failing_formulas(self._own)
-        self._may_edit_unnoticed = reach.may_edit_unnoticed()
+        self._may_edit_unnoticed = script_effects.may_edit_unnoticed()
         if label and kept:
             self._before: Before = ForkedBefore(office, kept, documents)
         else:
@@ -88,7 +90,7 @@ class OfficeStep(Step):
         if self._kept is None:
             return
         self.changed = self._may_edit_unnoticed or [d.id for d in documents] != [*self._watches]
-        given = self._own if reach.uses_given_document() else None
+        given = self._own if script_effects.uses_given_document() else None
         own = {each.id for each in (given, self._targets_own(documents)) if each}
         for document in documents:
             watch = self._watches.get(document.id)

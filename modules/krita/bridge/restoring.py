@@ -25,7 +25,7 @@ _COMPARABLE_NODES = (*_PIXEL_NODES, "grouplayer", "vectorlayer")
 _STRIP_ROWS = 256
 
 
-def mend(document: Any, clone: Any) -> None:
+def restore(document: Any, clone: Any) -> None:
     _copy_values(document, clone, _DOCUMENT_VALUES)
     if _selection(document) != _selection(clone):
         document.setSelection(clone.selection() and clone.selection().duplicate())
@@ -33,10 +33,10 @@ def mend(document: Any, clone: Any) -> None:
     for node in nodes(document):
         old = earlier.get(identity(node))
         if old is not None and node.type() != "selectionmask":
-            mend_node(node, old)
+            restore_node(node, old)
 
 
-def mend_node(node: Any, old: Any) -> None:
+def restore_node(node: Any, old: Any) -> None:
     _copy_values(node, old, _NODE_VALUES)
     if node.position() != old.position():
         node.move(old.position().x(), old.position().y())

@@ -21,7 +21,7 @@ OPERATION = "checkpoint"
 SAVED_AT_EXIT = ".saved-at-exit"
 
 
-class Keeper:
+class Persistence:
     def __init__(self, adapter: Adapter, request: Request) -> None:
         self.open_files = OpenFiles(adapter)
         #: Whether the hub has asked for a checkpoint and may not have heard that it is done.
@@ -29,7 +29,7 @@ class Keeper:
         self._adapter, self._request = adapter, request
         documents = adapter.documents
         self._store = Store(documents, self.open_files, request) if documents else None
-        self._is_loss_untold = False
+        self._is_loss_unreported = False
         self._saving: Saving | None = None
         self._room_bytes: int | None = None
 
@@ -40,7 +40,7 @@ class Keeper:
         try:
             try:
                 if self._store and documents:
-                    self._is_loss_untold = not checkpoint_restore.restore(
+                    self._is_loss_unreported = not checkpoint_restore.restore(
                         self._store, documents, self.open_files, request
                     )
             finally:
@@ -55,8 +55,8 @@ class Keeper:
 
     def before_answer(self, may_save: bool) -> None:
         """A script that was written for a document that is gone would save another in its place."""
-        is_untold, self._is_loss_untold = self._is_loss_untold, False
-        if is_untold and may_save:
+        is_unreported, self._is_loss_unreported = self._is_loss_unreported, False
+        if is_unreported and may_save:
             raise Unavailable(
                 "a document did not come back when the application started, and this script may "
                 "save. Read the warnings, and send it again if it is still right"
@@ -74,7 +74,7 @@ class Keeper:
         return self._store is not None and operation == OPERATION
 
     def save(self, order: Mapping[str, Any] | None) -> Reply:
-        """With an order from the hub, return as soon as the rest can be done aside."""
+        """With an order from the hub, return as soon as the rest can be done in the background."""
         if not (order and order.get("resume") and self._saving):
             self._begin(order.get("room_bytes") if order else None)
         saving, self._saving = self._saving, None

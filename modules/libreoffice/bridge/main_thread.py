@@ -19,7 +19,7 @@ LIVENESS_SECONDS = 0.2
 SLEEP_SLICE_SECONDS = 0.05
 
 
-class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
+class MainThreadCaller(unohelper.Base, XCallback):  # type: ignore[misc]
     def __init__(self, link: Link, queue: Queue) -> None:
         self._link = link
         self._queue = queue
@@ -31,7 +31,7 @@ class Pump(unohelper.Base, XCallback):  # type: ignore[misc]
             claim_interrupts()
         elif time.sleep.__module__ == "time":
             _make_sleep_interruptible()
-        threading.Thread(target=self._run, name="lmm-pump", daemon=True).start()
+        threading.Thread(target=self._run, name="lmm-caller", daemon=True).start()
 
     def notify(self, _data: Any) -> None:
         """Over a connection, UNO runs the calls made from here on the thread that called."""

@@ -16,7 +16,7 @@ from .script import summary
 Result = TypeVar("Result")
 
 #: What a generator waits for before it yields. Small documents are done by then.
-PATIENCE_SECONDS = 0.02
+YIELD_AFTER_SECONDS = 0.02
 #: A copy that has hardly run for this long waits for a thread that it does not have.
 STALL_SECONDS = 3.0
 _PROGRESS_SECONDS = 0.01
@@ -34,10 +34,10 @@ def in_thread(work: Callable[[], Result]) -> Generator[None, None, Result]:
         except Exception as error:
             errors.append(error)
 
-    thread = threading.Thread(target=run, name="lmm-aside", daemon=True)
+    thread = threading.Thread(target=run, name="lmm-background", daemon=True)
     thread.start()
     while True:
-        thread.join(PATIENCE_SECONDS)
+        thread.join(YIELD_AFTER_SECONDS)
         if not thread.is_alive():
             break
         yield
@@ -58,7 +58,7 @@ class Frozen:
     """A forked copy of this process, which can later tell or save how things stood.
 
     It shares its memory until either side writes to it, and has only the thread that made it.
-    `around_fork` is left in both processes, so it can also mend the copy.
+    `around_fork` is left in both processes, so it can also adjust the copy.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class Frozen:
 
     def _await_answer(self) -> Iterator[None]:
         used, since = 0.0, time.monotonic()
-        while not system.wait([self._answers], PATIENCE_SECONDS):
+        while not system.wait([self._answers], YIELD_AFTER_SECONDS):
             if (now := system.processor_seconds(self._pid)) > used + _PROGRESS_SECONDS:
                 used, since = now, time.monotonic()
             elif time.monotonic() - since > STALL_SECONDS:
