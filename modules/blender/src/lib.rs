@@ -22,13 +22,12 @@ impl Module for Blender {
         let mut outcome = bridge.run(script, "{}")?;
         // The outcome must arrive even if Blender has gone since.
         if let Some(error) = &outcome.error
-            && let Some(version) = bridge.greet().ok().and_then(|found| found.application)
-            && let Some(advice) = migration::advice(&version, error)
+            && let Ok(versions) = bridge.greet()
+            && let Some(version) = &versions.application
+            && let Some(advice) = migration::advice(version, error)
         {
-            let live = outcome
-                .hint
-                .unwrap_or(format!("This is Blender {version}."));
-            outcome.hint = Some(format!("{live} {advice}"));
+            outcome.advise(advice);
+            outcome.name_version("Blender", &versions);
         }
         Ok(outcome)
     }

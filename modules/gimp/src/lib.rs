@@ -20,14 +20,11 @@ impl Module for Gimp {
         let bridge = reach(&mut grants)?;
         let mut outcome = bridge.run(script, "{}")?;
         if let Some(change) = outcome.error.as_ref().and_then(migration::since_2_10) {
-            let live = match outcome.hint {
-                Some(hint) => hint,
-                None => format!(
-                    "This is GIMP {}.",
-                    bridge.greet()?.application.unwrap_or_default()
-                ),
-            };
-            outcome.hint = Some(format!("That is GIMP 2.10's API. {change} {live}"));
+            outcome.advise(&format!("That is GIMP 2.10's API. {change}"));
+            // The outcome must arrive even if GIMP has gone since.
+            if let Ok(versions) = bridge.greet() {
+                outcome.name_version("GIMP", &versions);
+            }
         }
         Ok(outcome)
     }

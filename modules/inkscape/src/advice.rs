@@ -27,15 +27,18 @@ pub fn add(outcome: &mut Outcome, source: &str, before: &Document, grants: &Gran
         }
         return;
     };
-    outcome.hint = match Outline::without_lists(&before.content) {
+    let advice = match Outline::without_lists(&before.content) {
         Err(cause) if source.contains("LMM_DOCUMENT") => Some(broken_document(&cause)),
-        _ => for_error(error, source).or_else(|| {
-            // The worker knows inkex's version, but not Inkscape's.
-            let hint = outcome.hint.as_ref()?;
-            let version = grants.versions("inkscape").ok().and_then(|v| v.application);
-            Some(version.map_or(hint.clone(), |v| format!("{hint} This is Inkscape {v}.")))
-        }),
+        _ => for_error(error, source),
     };
+    if let Some(advice) = advice {
+        outcome.advise(&advice);
+    } else if outcome.hint.is_some()
+        && let Ok(versions) = grants.versions("inkscape")
+    {
+        // The worker knows inkex's version, but not Inkscape's.
+        outcome.name_version("Inkscape", &versions);
+    }
 }
 
 fn forgot_to_save(source: &str) -> bool {

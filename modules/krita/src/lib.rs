@@ -21,8 +21,7 @@ impl Module for Krita {
     fn execute(mut grants: Grants, script: Script, _: RunOptions) -> Result<Outcome> {
         let mut outcome = grants.bridge(RECIPE)?.run(script, "{}")?;
         if let Some(advice) = outcome.error.as_ref().and_then(advice::on_error) {
-            let live = outcome.hint.map(|hint| hint + " ").unwrap_or_default();
-            outcome.hint = Some(live + advice);
+            outcome.advise(advice);
         }
         Ok(outcome)
     }

@@ -22,9 +22,11 @@ impl Module for LibreOffice {
         let (family, bridge) = reach(&mut grants)?;
         let options = json!({ "family": family.key });
         let mut outcome = bridge.run(script, &options.to_string())?;
-        if let Some(error) = &outcome.error {
-            let has_document = || family.is_open(&bridge).unwrap_or(true);
-            outcome.hint = advice::on(error, family, has_document).or(outcome.hint);
+        let has_document = || family.is_open(&bridge).unwrap_or(true);
+        if let Some(error) = &outcome.error
+            && let Some(advice) = advice::on(error, family, has_document)
+        {
+            outcome.advise(&advice);
         }
         Ok(outcome)
     }

@@ -1,7 +1,9 @@
 //! Write a LibreModular module in Rust: implement [`Module`], then [`export!`] it.
 //!
-//! The contract in `wit/module.wit` documents every type and function here.
+//! The types, and the functions that reach the hub, come from the contract in `wit/module.wit`,
+//! with its comments. This crate adds methods to them for the steps that most modules take.
 
+mod hints;
 mod shortcuts;
 
 #[doc(hidden)]
@@ -25,9 +27,10 @@ pub use bindings::libremodular::module::types::{
 };
 pub use serde_json::{self, Value, json};
 
+/// The result of anything that the hub may refuse. A module can return the [`Failure`] as it is.
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// Makes a type that implements [`Module`] the component's export.
+/// Makes a type that implements [`Module`] the component's export. Use it once in a crate.
 #[macro_export]
 macro_rules! export {
     ($module:ident) => {

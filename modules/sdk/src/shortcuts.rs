@@ -7,6 +7,9 @@ use crate::{
 
 impl Grants {
     /// The bridge in the user's own application or, in a launcher mode, the one that `recipe` runs.
+    ///
+    /// Ask once and keep the socket: the user's own is moved out of the grants, so a second ask
+    /// is [`Failure::Denied`].
     pub fn bridge(&mut self, recipe: &str) -> Result<Socket> {
         match self.socket.take() {
             Some(socket) => Ok(socket),
@@ -14,12 +17,16 @@ impl Grants {
         }
     }
 
+    /// The launcher, or [`Failure::Denied`] in a mode that uses the user's own application.
     pub fn launcher(&self) -> Result<&Launcher> {
         let missing = || Failure::Denied(format!("mode {} has no launcher", self.mode));
         self.launcher.as_ref().ok_or_else(missing)
     }
 
     /// A whole `probe`: greets the bridge or, in a launcher mode, asks `program` for its version.
+    ///
+    /// A program's version is the first word that it prints which starts with a digit and has a
+    /// dot, or `None`. No bridge is started.
     pub fn versions(&self, program: &str) -> Result<Versions> {
         if let Some(socket) = &self.socket {
             return socket.greet();
@@ -37,6 +44,8 @@ impl Grants {
 
 impl Socket {
     /// A whole `state`, for a bridge whose `state` operation takes `offset` and `limit`.
+    ///
+    /// The reply's body and warnings are passed on unchanged.
     pub fn snapshot(&self, page: Page) -> Result<Snapshot> {
         let arguments = json!({ "offset": page.offset, "limit": page.limit });
         let reply = self.call("state", &arguments.to_string())?;
@@ -48,6 +57,8 @@ impl Socket {
     }
 
     /// A whole `capture`, for a bridge whose `capture` operation takes `max_size`.
+    ///
+    /// A reply without a picture is no failure: it gives a [`Picture`] with no `png`.
     pub fn picture(&self, max_size: u32) -> Result<Picture> {
         let arguments = json!({ "max_size": max_size });
         self.call("capture", &arguments.to_string()).map(Into::into)
@@ -55,12 +66,14 @@ impl Socket {
 }
 
 impl Reply {
+    /// The body, parsed, or [`Failure::Failed`] if it is not JSON.
     pub fn json(&self) -> Result<Value> {
         serde_json::from_str(&self.body)
             .map_err(|error| Failure::Failed(format!("the bridge's reply is not JSON: {error}")))
     }
 }
 
+/// Keeps the reply's picture and warnings, and drops its body.
 impl From<Reply> for Picture {
     fn from(reply: Reply) -> Self {
         Self {
@@ -71,7 +84,7 @@ impl From<Reply> for Picture {
 }
 
 impl Picture {
-    /// No picture, and why.
+    /// No picture, with `reason` as its only warning.
     pub fn absent(reason: &str) -> Self {
         Self {
             png: None,
@@ -81,6 +94,7 @@ impl Picture {
 }
 
 impl Failure {
+    /// The sentence that names the cause and the way out, whatever the kind of failure.
     pub fn message(&self) -> &str {
         let (Self::Denied(text)
         | Self::Unavailable(text)
