@@ -12,7 +12,7 @@ from . import blend_header
 from .fingerprint import block_kinds, pictures
 
 #: A text block that exists only in the copy, and holds what a saved file would lose.
-KEEPER = ".libremodular"
+EXTRAS_TEXT = ".libremodular"
 
 
 def write(path: str, compresses: bool) -> None:
@@ -26,20 +26,20 @@ def read(path: str) -> blend_header.Header:
     header = blend_header.read(path)
     # Given a bad file, `read_homefile` loads the factory's without a word.
     with bpy.data.libraries.load(path) as (contents, _):
-        if KEEPER not in contents.texts:
+        if EXTRAS_TEXT not in contents.texts:
             raise ValueError("it is not a whole checkpoint")
     if header.is_named:
         bpy.ops.wm.recover_auto_save(filepath=path, use_scripts=header.runs_scripts)
     else:
         bpy.ops.wm.read_homefile(filepath=path)
-    keeper = bpy.data.texts[KEEPER]
-    if keeper.pop("packs", False):
+    extras = bpy.data.texts[EXTRAS_TEXT]
+    if extras.pop("packs", False):
         bpy.data.use_autopack = True
-    for entry in keeper.values():
+    for entry in extras.values():
         if "pixels" in entry:
             entry["block"].scale(*entry["size"])
             entry["block"].pixels.foreach_set(entry["pixels"])
-    bpy.data.texts.remove(keeper)
+    bpy.data.texts.remove(extras)
     return header
 
 
@@ -79,11 +79,11 @@ def _keeping_loose_work(packs: bool) -> Iterator[None]:
             pixels = array("f", bytes(4 * len(image.pixels)))
             image.pixels.foreach_get(pixels)
             entries.append({"block": image, "size": list(image.size), "pixels": pixels})
-    keeper = bpy.data.texts.new(KEEPER)
+    extras = bpy.data.texts.new(EXTRAS_TEXT)
     try:
-        keeper["packs"] = packs
+        extras["packs"] = packs
         for index, entry in enumerate(entries):
-            keeper[str(index)] = entry
+            extras[str(index)] = entry
         yield
     finally:
-        bpy.data.texts.remove(keeper)
+        bpy.data.texts.remove(extras)
