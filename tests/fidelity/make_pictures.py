@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy
 from PIL import Image
 from psd_tools import PSDImage
-from psd_tools.constants import BlendMode, Compression
+from psd_tools.constants import BlendMode, Compression, Resource
+from psd_tools.psd.image_resources import ImageResource
 
 from . import programs
 from .samples import PROFILE_NAME, colour_profile, photo, sides
@@ -117,7 +118,7 @@ def png16(path, megapixels=0.06):
 
 
 def psd(path, megapixels=0.06):
-    """With a hidden layer, an offset, an opacity and a blend mode."""
+    """With a hidden layer, an offset, an opacity, a blend mode, a colour profile and an address."""
     width, height = sides(megapixels)
     picture, half = PSDImage.new("RGB", (width, height)), (width // 2, height // 2)
 
@@ -132,6 +133,8 @@ def psd(path, megapixels=0.06):
     tint = add("Tint", orange, opacity=153, blend_mode=BlendMode.MULTIPLY, **place)
     tint.create_mask(Image.radial_gradient("L").resize(half), **place)
     picture.create_group([draft, tint], "Retouching")
+    for key, data in (Resource.ICC_PROFILE, colour_profile()), (Resource.URL, b"example.org"):
+        picture.image_resources[key] = ImageResource(key=key, data=data)
     picture.save(path)
     return path
 

@@ -23,10 +23,12 @@ COMMANDS = {
 JOB = """
 import faulthandler, os, traceback
 
+script, names = {script!a}, {names!a}
+
 def main(*_):
     faulthandler.enable(2)
     try:
-        exec({script!a}, {names!a})
+        exec(script, names)
         open("done", "w").close()
     except Exception:
         os.write(2, traceback.format_exc().encode())
