@@ -59,24 +59,35 @@ class Faults:
         return True
 
     def connection_cut(self, chance):
-        """Shuts down a hub's link to a bridge or a supervisor, through a copy of its descriptor."""
-        with contextlib.ExitStack() as stack:
-            links = list(map(stack.enter_context, _links(chance.choice(self.fleet.seats).hub)))
-            with contextlib.suppress(OSError, IndexError):
-                chance.choice(links).shutdown(socket.SHUT_RDWR)
-                return True
-        return False
+        return cut_a_connection(chance, chance.choice(self.fleet.seats).hub)
 
     def _kill_one(self, chance, hub, target):
-        victims = [pid for pid in descendants(hub.pid) if _serves(pid, target)]
-        if not victims:
-            return False
-        victim = chance.choice(victims)
-        family = [victim, *descendants(victim)]
-        with contextlib.suppress(*GONE):
-            os.kill(victim, signal.SIGKILL)
-        wait_until(lambda: not any(map(is_running, family)), f"the processes {family} to end")
-        return True
+        return kill_one(chance, [pid for pid in descendants(hub.pid) if _serves(pid, target)])
+
+
+def cut_a_connection(chance, hub):
+    """Shuts down a hub's link to a bridge or a supervisor, through a copy of its descriptor."""
+    with contextlib.ExitStack() as stack:
+        links = list(map(stack.enter_context, _links(hub)))
+        with contextlib.suppress(OSError, IndexError):
+            chance.choice(links).shutdown(socket.SHUT_RDWR)
+            return True
+    return False
+
+
+def kill_one(chance, victims):
+    if not victims:
+        return False
+    victim = chance.choice(victims)
+    family = [victim, *descendants(victim)]
+    with contextlib.suppress(*GONE):
+        os.kill(victim, signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, family)), f"the processes {family} to end")
+    return True
+
+
+def note_first_descriptors(hub):
+    hub.first_descriptors = set(os.listdir(f"/proc/{hub.pid}/fd"))
 
 
 def _serves(pid, target):

@@ -8,6 +8,8 @@ import threading
 from harness import BINARIES, Home, Hub
 from harness.opened import PATIENT_HUB, Opened
 
+from .faults import note_first_descriptors
+
 
 class Seat:
     """A client's place, whose hub is replaced when it is killed."""
@@ -21,7 +23,7 @@ class Seat:
         hub = Hub([BINARIES / "libremodular-mcp"], self._env, cwd="/")
         hub.was_killed = False
         hub.initialize()
-        hub.first_descriptors = set(os.listdir(f"/proc/{hub.pid}/fd"))
+        note_first_descriptors(hub)
         return hub
 
     @property
