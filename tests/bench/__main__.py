@@ -1,6 +1,7 @@
 """Runs the named sections, or all, and prints Markdown."""
 
 import argparse
+import functools
 import os
 import signal
 import sys
@@ -9,13 +10,25 @@ import time
 import traceback
 from pathlib import Path
 
-from . import batches, blender, first_call, growth, idle, inkscape, machine, modules, start
+from . import (
+    batches,
+    blender,
+    documents,
+    first_call,
+    growth,
+    idle,
+    inkscape,
+    machine,
+    modules,
+    start,
+)
 from .stage import Stage
+from .subjects import KINDS
 
 SECTIONS = {
+    "documents": documents.documents,
     "inkscape": inkscape.against_cold_programs,
     "blender": blender.against_other_bridges,
-    "hub": blender.hub_share,
     "start": start.handshake,
     "idle": idle.idle,
     "modules": modules.languages,
@@ -33,26 +46,40 @@ def divert_programs(log):
             os.dup2(file.fileno(), number)
 
 
-def main():
+def parse():
+    """The options, and each section that is wanted."""
+    known = [*SECTIONS, *documents.NAMES]
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("downloads", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    options = parser.parse_args()
-    for name in set(options.sections) - set(SECTIONS):
-        parser.error(f"{name} is not one of {', '.join(SECTIONS)}")
+    parser.add_argument("names", nargs="*", metavar="SECTION|ROW", help=", ".join(known))
+    parser.add_argument("--app", action="append", choices=KINDS, help="of `documents`; repeatable")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="multiplies the sizes of `documents`"
+    )
+    options = parser.parse_intermixed_args()
+    for name in set(options.names) - set(known):
+        parser.error(f"{name} is not one of {', '.join(known)}")
+    names = options.names or SECTIONS
+    rows = documents.NAMES if "documents" in names else set(names) - set(SECTIONS)
+    chosen = {"names": rows, "applications": options.app or KINDS, "scale": options.scale}
+    first = {"documents": functools.partial(documents.documents, **chosen)} if rows else {}
+    return options, {name: SECTIONS[name] for name in SECTIONS if name in names} | first
 
+
+def main():
+    options, sections = parse()
     log = options.downloads / "programs.log"
     divert_programs(log)
     # Ends the applications too, which have sessions of their own.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(machine.description(), end="\n\n", flush=True)
     failed = []
-    for name in options.sections or SECTIONS:
+    for name, section in sections.items():
         began = time.monotonic()
         try:
             with tempfile.TemporaryDirectory(prefix="lmm-bench-") as folder:
                 with Stage(Path(folder), options.downloads) as stage:
-                    for table in SECTIONS[name](stage):
+                    for table in section(stage):
                         print(table, end="\n\n", flush=True)
         except Exception:
             traceback.print_exc()

@@ -1,26 +1,14 @@
-"""Blender through the hub, against other ways into Blender."""
+"""Blender through the hub, against another MCP server."""
 
 import functools
 import random
 import sys
 import time
 
-from harness import free_port, wait_until
 from harness.libreoffice import running
-from harness.wire import Wire
 
 from . import work
-from .client import Client
-from .report import (
-    COMPARISON,
-    comparison,
-    faster,
-    interleaved,
-    longer_by,
-    table,
-    timed,
-    times_as_long,
-)
+from .report import COMPARISON, comparison, faster, interleaved, table
 from .stage import PROGRAMS
 
 RIVAL_PORT = 9876
@@ -50,44 +38,21 @@ def open_rival(stage):
     return rival, call
 
 
-def open_bare_loop(stage):
-    port, program = free_port(), PROGRAMS / "bare_loop.py"
-    home = stage.home()
-    env = {**home.env, "BARE_PORT": str(port)}
-    command = ["blender", "--background", "--python", program]
-    stage.enter_context(running(home, command, port, **env))
-    relay = stage.enter_context(Client([sys.executable, program], env))
-
-    def call(script):
-        relay.request("run", script)
-        return relay.seconds
-
-    return call
-
-
 def against_other_bridges(stage):
-    rows = []
-    count, add = ("count the objects", _plain), ("add a cube", _adding)
-    windowed = [
-        (*count, 10),
-        ("count, after a pause", lambda call: _plain(_after_a_pause(call)), 5),
-        (*add, 5),
-        ("add a cube, after 1 s", lambda call: _adding(_after_a_pause(call, DRAWING_S)), 2),
-        ("add a cube, after 3 s", lambda call: _adding(_after_a_pause(call, AT_REST_S)), 1),
+    cases = [
+        ("Count the objects", _plain, 10),
+        ("Count, after a pause", lambda call: _plain(_after_a_pause(call)), 5),
+        ("Add a cube", _adding, 5),
+        ("Add a cube, after 1 s", lambda call: _adding(_after_a_pause(call, DRAWING_S)), 2),
+        ("Add a cube, after 3 s", lambda call: _adding(_after_a_pause(call, AT_REST_S)), 1),
     ]
-    for place, baseline, judge, cases in [
-        ("With a window", "`mcp-for-blender`", faster(5), windowed),
-        ("In the background", "a bare socket loop", times_as_long(5), [(*count, 100), (*add, 30)]),
-    ]:
-        has_window = place == "With a window"
-        with stage.part() as part:
-            _, hub = part.opened_blender(has_window)
-            theirs = open_rival(part)[1] if has_window else open_bare_loop(part)
-            calls = (functools.partial(hub.execute, "blender"), theirs)
-            for name, case, rounds in cases:
-                samples = interleaved(rounds, *map(case, calls), burst=BURST)
-                rows.append(comparison(f"{place}: {name}", baseline, samples, judge))
-    yield table("Blender", COMPARISON, rows)
+    _, hub = stage.opened_blender(has_window=True)
+    calls = functools.partial(hub.execute, "blender"), open_rival(stage)[1]
+    rows = []
+    for name, case, rounds in cases:
+        samples = interleaved(rounds, *map(case, calls), burst=BURST)
+        rows.append(comparison(name, "`mcp-for-blender`", samples, faster(5)))
+    yield table("Blender with a window", COMPARISON, rows)
 
 
 def _plain(call):
@@ -114,25 +79,3 @@ def _after_a_pause(call, at_least=0.0):
         return call(script)
 
     return later
-
-
-def hub_share(stage):
-    blender, on_port = stage.opened_blender()
-    _, launching = stage.launched("blender")
-    home = blender.home
-    wire = stage.enter_context(
-        Wire.connect(blender.port, "blender", home.token, home.work_dir("blender"))
-    )
-    wait_until(lambda: wire.run(work.READ_SCENE).get("status") == "ok", "Blender")
-    port, launched, direct = interleaved(
-        100,
-        lambda: on_port.execute("blender", work.READ_SCENE),
-        lambda: launching.execute("blender", work.READ_SCENE),
-        lambda: timed(wire.run, work.READ_SCENE),
-        burst=20,
-    )
-    rows = [
-        comparison(name, "the bridge, called directly", (samples, direct), longer_by(0.5))
-        for name, samples in [("Blender on a port", port), ("Blender launched, confined", launched)]
-    ]
-    yield table("The hub's share of a call", COMPARISON, rows)

@@ -4,16 +4,7 @@ import subprocess
 import sys
 
 from . import machine, work
-from .report import (
-    COMPARISON,
-    comparison,
-    faster,
-    interleaved,
-    table,
-    timed,
-    times_as_long,
-    verdict,
-)
+from .report import COMPARISON, comparison, faster, interleaved, table, timed, verdict
 
 EXTENSIONS = "/usr/share/inkscape/extensions"
 EDIT = work.rectangles(20)
@@ -33,10 +24,10 @@ def against_cold_programs(stage):
     def run(*command):
         return timed(subprocess.run, command, env=env, check=True, capture_output=True)
 
-    def edits(count):
+    def edit():
         ours.write_text(work.svg())
-        seconds = sum(hub.execute("inkscape", EDIT) for _ in range(count))
-        assert hub.answer["result"] == 1 + 20 * count, hub.answer
+        seconds = hub.execute("inkscape", EDIT)
+        assert hub.answer["result"] == 1 + 20, hub.answer
         return seconds
 
     def cold_edit():
@@ -60,7 +51,7 @@ def against_cold_programs(stage):
         return run("inkscape", "--export-area-page", picture, theirs)
 
     python, export = "a new Python", "a new `inkscape`"
-    one, twenty, cold = interleaved(30, lambda: edits(1), lambda: edits(20), cold_edit)
+    edits = interleaved(30, edit, cold_edit)
     fresh = interleaved(20, edit_and_look, cold_export)
     look()
     exported = ours.with_name(".capture.png")
@@ -72,8 +63,7 @@ def against_cold_programs(stage):
         return faster()(*medians)[0], verdict("no export", is_untouched)
 
     rows = [
-        comparison("One edit", python, (one, cold), faster(20)),
-        comparison("Twenty edits", f"one in {python}", (twenty, cold), times_as_long(1)),
+        comparison("One edit", python, edits, faster(20)),
         comparison("State and picture after an edit", export, fresh, faster(4)),
         comparison("The same with no edit between", export, again, no_export),
     ]

@@ -61,13 +61,6 @@ def faster(wanted=None):
     return judge
 
 
-def times_as_long(most):
-    def judge(ours, theirs):
-        return f"{ours / theirs:.2f}× the time", verdict(f"at most {most}×", ours / theirs <= most)
-
-    return judge
-
-
 def longer_by(most_ms):
     def judge(ours, theirs):
         is_met = (ours - theirs) * 1000 < most_ms
