@@ -116,7 +116,7 @@ def test_a_docx_keeps_its_styles_and_its_tables_name(restarted):
 
 def test_only_a_changed_document_comes_back_from_a_copy_and_that_is_told(restarted):
     told = [each for each in restarted.first["warnings"] if "from a copy" in each]
-    assert [each.split()[0] for each in told] == ["report.docx"]
+    assert [each.split()[0] for each in told] == ["page.html", "report.docx"]
     assert restarted.writer.run(HELPERS + "result = named('untouched.odt').isReadonly()") is True
 
 
@@ -268,3 +268,15 @@ def test_a_deck_keeps_its_layouts_through_a_rollback(office):
 
     failing = "doc.DrawPages[0][0].String = 'Half'\nraise ValueError"
     assert layouts("interrupted.pptx", failing) == layouts("direct.pptx", None)
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_workbook_behind_another_keeps_its_frozen_panes(office, hidden):
+    calc, path = reset(office.calc), make.xlsx(office.documents / "panes.xlsx", rows=5)
+    calc.run(opening(path, Hidden=hidden) + "doc.Sheets[0]['F2'].String = 'Edited'")
+    front = calc.run(libreoffice.new_document("calc") + "result = doc.RuntimeUID")
+    wait_until_all_saved(calc)
+    (copy,) = saved_copies(calc.work_dir, ".xlsx")
+    calc.run(HELPERS + "named('panes.xlsx').store()")
+    assert all("<pane" in part(each, "xl/worksheets/sheet1.xml") for each in (copy, path))
+    assert calc.run("result = doc.RuntimeUID") == front

@@ -124,8 +124,10 @@ def test_a_script_that_merely_fails_keeps_what_it_wrote(python, file):
 
 def test_a_file_that_is_swapped_in_gets_the_mode_of_the_one_before(python, file):
     file.chmod(0o664)
+    # Twice, after which the file system may have given it its first number again.
     python.run(f"""import os, tempfile
-os.replace(tempfile.mkstemp(dir={str(file.parent)!r})[1], {str(file)!r})""")
+for _ in range(2):
+    os.replace(tempfile.mkstemp(dir={str(file.parent)!r})[1], {str(file)!r})""")
     assert file.stat().st_mode & 0o777 == 0o664 and file.read_text() == ""
 
 

@@ -18,7 +18,9 @@ def profile(name):
 
 def deep_png():
     def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
 
     rows = b"".join(
         b"\0" + b"".join(struct.pack(">4H", x * 1021, y * 1301, 777, 65535) for x in range(WIDTH))

@@ -101,5 +101,5 @@ class ForkedBefore(Before):
         if path is None:
             return copies.flat(self._office, document)
         facts = reopening.facts_for_copy(document)
-        reopening.write_copy(document.model, path)
+        reopening.write_copy(self._office, document.model, path)
         return json.dumps(facts).encode()

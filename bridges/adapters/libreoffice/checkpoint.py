@@ -46,7 +46,7 @@ class OfficeDocuments(Documents):
 
     def save(self, document: OpenDocument, path: str) -> Iterator[None]:
         def write() -> None:
-            reopening.write_copy(document.handle.model, path)
+            reopening.write_copy(self._office, document.handle.model, path)
 
         try:
             yield from in_fork(write, forkable())

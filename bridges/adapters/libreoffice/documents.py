@@ -61,7 +61,8 @@ class Documents(unohelper.Base, XDocumentEventListener):  # type: ignore[misc]
         return next((each.model for each in reversed(self.all()) if each.family is family), None)
 
     def reorder(self, identities: list[str]) -> None:
-        """Any other document then counts as new."""
+        """Any other document then counts as new, and a focus that is still on its way is ignored."""
+        self._settled_at = time.monotonic() + SETTLE_SECONDS
         self._order = identities
 
     def stop_listening(self) -> None:

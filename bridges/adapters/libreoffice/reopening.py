@@ -16,11 +16,14 @@ from lmm_bridge import Facts, Request, Stored
 from . import formats, part_names
 from .documents import Open, title_of
 from .families import IMPRESS, family_named, own_format
+from .front import with_own_view
 from .office import Office, properties
 from .state import current_slide
 
 #: Through OpenDocument these lose styles, layouts and all that the office only carries along.
 _MICROSOFT = re.compile(r"2007 (VBA )?XML|Office Open XML|MS (Word|Excel|PowerPoint) 97")
+#: A copy by these filters is not quite the document.
+_DRIFTING = re.compile(f"{_MICROSOFT.pattern}|writerweb")
 _OPENDOCUMENT = re.compile(r"[a-z]+8(_template)?|OpenDocument \w+ Flat XML")
 #: What a plain `store()` goes by, and what a document must be opened with to have it.
 _SAVE_OPTIONS = ("FilterName", "FilterOptions", "CharacterSet")
@@ -86,11 +89,12 @@ def file_holds_all(model: Any) -> bool:
     return bool(_MICROSOFT.search(name) or _OPENDOCUMENT.fullmatch(name))
 
 
-def write_copy(model: Any, path: str) -> None:
+def write_copy(office: Office, model: Any, path: str) -> None:
     # With no base, links are written whole, and so do not depend on where the copy lies.
     secrets = secrets_of(model)
     options = properties(FilterName=copy_format(model)[0], DocumentBaseURL="", **secrets)
-    model.storeToURL(uno.systemPathToFileUrl(path), options)
+    url = uno.systemPathToFileUrl(path)
+    with_own_view(office, model, lambda: model.storeToURL(url, options))
     if secrets and formats.is_in_clear(path):
         os.unlink(path)
         raise OSError("LibreOffice does not encrypt a copy of it")
@@ -119,10 +123,10 @@ def reopen(office: Office, stored: Stored, request: Request, secrets: dict[str, 
     if facts["url"] and saving:
         model.attachResource(model.URL, properties(**saving))
     _dress(model, facts)
-    if not stored.is_original and _MICROSOFT.search(facts.get("copy_filter", "")):
+    if not stored.is_original and _DRIFTING.search(facts.get("copy_filter", "")):
         lost = part_names.restore(model, facts.get("parts", {}))
         request.warnings.append(
-            f"{facts['name']} came back from a copy in its own format, as if saved and opened "
+            f"{facts['name']} came back from a copy, as if it had been saved and opened "
             f"again: fine details of formatting may differ.{lost}"
         )
     model.UndoManager.reset()

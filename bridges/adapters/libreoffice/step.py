@@ -108,7 +108,7 @@ class OfficeStep(Step):
         document, model = watch.document, watch.document.model
         is_same: bool | None = False
         if is_open:
-            watch.undo(self._office.desktop)
+            watch.undo(self._office)
             is_same = self._before.matches(document) if self._may_have_changed(watch) else True
             if is_same and model.URL == watch.url:
                 if model.isModified() != watch.was_modified:

@@ -12,6 +12,7 @@ from lmm_bridge import stamp
 
 from . import formats, obstacles
 from .calls import Call, Report, by_name, path_of
+from .front import with_own_view
 from .office import properties
 
 
@@ -27,7 +28,7 @@ def store(call: Call, *options: Any) -> None:
                 f"{path or document.URL} was opened read-only",
                 "Save it under another name with storeAsURL.",
             )
-        call.method(*options)
+        with_own_view(report.office, document, lambda: call.method(*options))
 
     write(report, path, attempt)
     _check_content(report, path, own.get("FilterName"), _has_password(own))
@@ -50,7 +51,8 @@ def save_as(
         if filter_name == own.get("FilterName") and "FilterOptions" in own.keys() - given.keys():
             added["FilterOptions"] = own["FilterOptions"]
         options = (*options, *properties(**added))
-    result = write(report, path, lambda: save(options))
+    office = report.office
+    result = write(report, path, lambda: with_own_view(office, document, lambda: save(options)))
     _check_content(report, path, filter_name, _has_password(given) or _has_password(own))
     return result
 

@@ -12,6 +12,8 @@ from com.sun.star.util import InvalidStateException, XCloseListener, XModifyList
 
 from .documents import Open, title_of
 from .families import CALC
+from .front import in_front, is_hidden
+from .office import Office
 
 
 class Watch(unohelper.Base, XUndoManagerListener, XModifyListener, XCloseListener):  # type: ignore[misc]
@@ -42,22 +44,14 @@ class Watch(unohelper.Base, XUndoManagerListener, XModifyListener, XCloseListene
                 self.document.model.removeCloseListener(self)
                 self._leave_undo_step()
 
-    def undo(self, desktop: Any) -> None:
+    def undo(self, office: Office) -> None:
         """Calc undoes in whichever view is active, and crashes if that is not one of its own."""
         view = self.document.model.CurrentController
-        frame = view.Frame
-        is_safe = self.document.family is not CALC or frame.ContainerWindow.isVisible()
+        is_safe = self.document.family is not CALC or not is_hidden(self.document.model)
         # Without an entry of the script's, an undo would take back the user's last edit.
         if self.recorded and is_safe:
-            front = desktop.ActiveFrame
-            frame.deactivate()
-            frame.activate()
-            try:
-                self._history.undo()
-                self._history.clearRedo()
-            finally:
-                if front is not None:
-                    front.activate()
+            in_front(office, self.document.model, self._history.undo)
+            self._history.clearRedo()
         # Undoing moves the cursor, and may show another sheet.
         if self._view and view.ViewData != self._view:
             view.restoreViewData(self._view)

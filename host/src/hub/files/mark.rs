@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 pub struct Mark {
     pub bytes: u64,
     pub modified: SystemTime,
-    pub inode: u64,
     pub mode: u32,
     pub group: u32,
 }
@@ -20,7 +19,6 @@ impl Mark {
         metadata.is_file().then_some(Self {
             bytes: metadata.len(),
             modified: metadata.modified().ok()?.into_std(),
-            inode: metadata.ino(),
             mode: metadata.mode() & 0o777,
             group: metadata.gid(),
         })

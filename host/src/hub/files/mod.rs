@@ -166,7 +166,7 @@ impl Watch {
             .filter(|_| self.snapshot.may_save)
         {
             // A confined program cannot set a mode, so a file that it swaps in has lost it.
-            if self.is_confined && before.inode != after.inode {
+            if self.is_confined {
                 self.roots.restore_rights(path, before, after);
             }
             let is_kept = spares.as_ref().is_some_and(|spares| spares.covers(path));
