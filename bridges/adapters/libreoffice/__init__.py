@@ -6,8 +6,6 @@ import traceback
 from collections.abc import Mapping
 from typing import Any, Callable
 
-import uno
-
 from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
 
 from . import hints, picture, state, step
