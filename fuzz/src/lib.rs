@@ -40,31 +40,5 @@ mod user {
     pub use paths::FOLDER;
 }
 
-/// Plain data that the hub has wasmtime generate from the contract.
-pub mod contract {
-    #[derive(Clone, Debug)]
-    pub struct Failure;
-
-    #[derive(Default)]
-    pub struct Outcome {
-        pub stdout: String,
-        pub stderr: String,
-    }
-
-    pub enum Rollback {
-        Complete,
-        Attempted,
-        NotDone,
-    }
-
-    pub struct ScriptError {
-        pub kind: String,
-        pub message: String,
-        pub traceback: String,
-    }
-
-    pub struct Versions {
-        pub application: Option<String>,
-        pub bridge: Option<String>,
-    }
-}
+#[path = "../../host/src/outcome.rs"]
+pub mod outcome;

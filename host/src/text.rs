@@ -1,8 +1,10 @@
 //! Making outside text fit to show.
 
-use std::path::Path;
+pub use libremodular_sys::session::shell_word;
 
 pub const TRUNCATED: &str = "[truncated]";
+/// The Jaro-Winkler likeness of a slip of the finger, and more than unrelated words reach.
+const NEAR: f64 = 0.8;
 
 /// `text`, or as much of it as fits in `max_bytes` together with [`TRUNCATED`].
 pub fn cut(text: &str, max_bytes: usize) -> String {
@@ -37,19 +39,23 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
-/// The candidate that `name` most likely meant.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = cut(name, 80).to_lowercase();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name, candidate);
-    candidates
-        .into_iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-}
-
-/// A path as one word of a command that the user may paste.
-pub fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    shlex::try_quote(&text).map_or_else(|_| text.to_string(), Into::into)
+/// The known name that `name` likely meant. When none is near, a clause that lists them all.
+pub fn nearest<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Result<&'a str, String> {
+    let (name, mut known) = (cut(name, 80).to_lowercase(), Vec::from_iter(known));
+    known.dedup();
+    let likeness = |other: &str| match strsim::jaro_winkler(&name, other) {
+        alike if name.len() > 3 && other.contains(&name) => alike.max(NEAR),
+        alike => alike,
+    };
+    let best = known
+        .iter()
+        .copied()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|best| likeness(best) >= NEAR)
+        .ok_or_else(|| format!("the names here are: {}", known.join(", ")))
 }
 
 pub fn without_bom(text: &str) -> &str {

@@ -1,9 +1,7 @@
 //! Appends lines. Nothing is remembered between two: another hub may have written meanwhile.
 
 use std::{
-    fs::DirBuilder,
-    io::Write,
-    os::unix::fs::DirBuilderExt,
+    io::{self, Write},
     path::PathBuf,
     sync::{Mutex, PoisonError},
     time::Instant,
@@ -38,8 +36,9 @@ impl Log {
         let waiting_since = Instant::now();
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(folder) = self.path.parent().filter(|folder| !folder.is_dir()) {
-            let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-            created.map_err(Error::at(folder))?;
+            let created = libremodular_sys::private_file::create_folder(folder);
+            let cause = |error: anyhow::Error| error.downcast().unwrap_or_else(io::Error::other);
+            created.map_err(cause).map_err(Error::at(folder))?;
         }
         let _lock = Lock::for_writing(&self.path, waiting_since)?;
 

@@ -1,79 +1,34 @@
 //! Opens the log's files, and only if they are the user's alone.
 
-use std::{
-    fs::{self, File, Metadata},
-    io,
-    os::unix::fs::MetadataExt,
-    path::Path,
-};
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
+use libremodular_sys::private_file;
 
 use crate::Error;
 
 pub fn open_to_append(path: &Path) -> Result<File, Error> {
-    open(path, OFlags::RDWR | OFlags::APPEND | OFlags::CREATE)
+    open(path, File::options().read(true).append(true).create(true))
 }
 
 pub fn open_if_present(path: &Path) -> Result<Option<File>, Error> {
-    match open(path, OFlags::RDONLY) {
+    match open(path, File::options().read(true)) {
         Err(Error::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         opened => opened.map(Some),
     }
 }
 
-fn open(path: &Path, access: OFlags) -> Result<File, Error> {
-    let user = rustix::process::geteuid().as_raw();
-    // NONBLOCK: opening a FIFO would wait for its other end.
-    let flags = access | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
-    match rustix::fs::open(path, flags, Mode::RUSR | Mode::WUSR) {
-        Ok(descriptor) => {
-            let file = File::from(descriptor);
-            require_private(path, &file.metadata().map_err(Error::at(path))?, user)?;
-            Ok(file)
-        }
-        Err(errno) => {
-            // What is there usually explains the failure better than its number does.
-            if let Ok(found) = fs::symlink_metadata(path) {
-                require_private(path, &found, user)?;
-            }
-            Err(Error::at(path)(errno.into()))
-        }
+fn open(path: &Path, options: &mut OpenOptions) -> Result<File, Error> {
+    let opened = private_file::open(path, options);
+    // What is there usually explains a failure better than its number does.
+    let found = opened
+        .as_ref()
+        .map_or_else(|_| fs::symlink_metadata(path), File::metadata);
+    match found {
+        Ok(found) => private_file::check_file(path, &found).map_err(Error::NotPrivate)?,
+        Err(cause) if opened.is_ok() => return Err(Error::at(path)(cause)),
+        Err(_) => {}
     }
-}
-
-fn require_private(path: &Path, found: &Metadata, user: u32) -> Result<(), Error> {
-    if found.is_symlink() {
-        Err(Error::Symlink(path.to_owned()))
-    } else if !found.is_file() {
-        Err(Error::NotRegular(path.to_owned()))
-    } else if found.uid() != user {
-        Err(Error::OtherOwner {
-            path: path.to_owned(),
-            user,
-        })
-    } else if found.mode() & 0o077 != 0 {
-        Err(Error::OpenToOthers(path.to_owned()))
-    } else {
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    // Only root could give a file away, so the test changes who asks.
-    #[test]
-    fn another_users_file_is_refused() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let found = file.as_file().metadata().unwrap();
-        assert!(require_private(file.path(), &found, found.uid()).is_ok());
-        let refusal = require_private(file.path(), &found, found.uid() + 1).unwrap_err();
-        assert!(
-            refusal
-                .to_string()
-                .contains(&format!("sudo chown {} ", found.uid() + 1))
-        );
-    }
+    opened.map_err(Error::at(path))
 }

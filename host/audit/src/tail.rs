@@ -2,8 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Write},
-    os::unix::fs::FileExt,
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
 };
 
 use crate::line::{self, Head, Link, MAX_LINK_BYTES};
@@ -19,11 +18,12 @@ pub struct Tail {
 }
 
 impl Tail {
-    pub fn find(file: &File) -> io::Result<Self> {
+    pub fn find(mut file: &File) -> io::Result<Self> {
         let length = file.metadata()?.len();
         let start = length.saturating_sub(MAX_LINK_BYTES as u64);
         let mut end = vec![0; (length - start) as usize];
-        file.read_exact_at(&mut end, start)?;
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut end)?;
         match end.strip_suffix(b"\n").and_then(Link::parse) {
             Some(link) => Ok(Self::clean(Some(link.head()), length)),
             None => Self::scan(file),
@@ -31,8 +31,9 @@ impl Tail {
     }
 
     /// Reads the whole file. The next line ends it cleanly, so this happens once per mishap.
-    fn scan(file: &File) -> io::Result<Self> {
+    fn scan(mut file: &File) -> io::Result<Self> {
         let mut tail = Self::clean(None, 0);
+        file.rewind()?;
         let mut reader = BufReader::new(file);
         let mut bytes = Vec::new();
         while reader.read_until(b'\n', &mut bytes)? > 0 {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use futures::{FutureExt, SinkExt, StreamExt};
+use futures::{SinkExt, StreamExt};
 use libremodular_guard::Approved;
 use serde_json::{Map, Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -12,15 +12,14 @@ use tokio_util::codec::Framed;
 
 use super::frame::{Codec, Frame};
 use super::message::{Ending, Greeting, Message};
-use crate::call::{Call, Fate, unix_millis};
-use crate::contract::{Failure, Reply};
+use crate::call::{Call, ScriptProgress, epoch_millis};
+use crate::outcome::{Failure, Reply};
+use crate::policy::Policy;
 
 /// How long an interrupted script has to stop.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
 /// Ending the application in a slow rollback would lose the work of finished scripts.
 const ROLLBACK_GRACE: Duration = Duration::from_secs(120);
-/// An older greeting says too little about whether the bridge is still there.
-const HAIL_LIFE: Duration = Duration::from_millis(10);
 
 pub trait Link: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Link for T {}
@@ -28,8 +27,6 @@ impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Link for T {}
 pub struct Connection {
     pub(super) frames: Framed<Box<dyn Link>, Codec>,
     last_id: u64,
-    /// When the latest request was sent, if it is a greeting that nobody waits for yet.
-    hailed_at: Option<Instant>,
 }
 
 /// Why a connection cannot be used again.
@@ -64,7 +61,6 @@ impl Connection {
         Self {
             frames: Framed::new(Box::new(link), codec),
             last_id: 0,
-            hailed_at: None,
         }
     }
 
@@ -77,32 +73,10 @@ impl Connection {
         }
     }
 
-    /// Sends the next `greet` ahead, so that the bridge answers while the hub prepares the call.
-    pub fn hail(&mut self) {
-        // One at most: unread answers must not pile up behind calls that are refused.
-        if self.hailed_at.is_none() {
-            // A failure shows again when the answer is read.
-            let _ = self.request(json!({ "type": "greet" }), &[]).now_or_never();
-            self.hailed_at = Some(Instant::now());
-        }
-    }
-
-    pub async fn greet(&mut self) -> Result<Greeting, Break> {
-        match self.hailed_at.take() {
-            Some(sent) if sent.elapsed() < HAIL_LIFE => self.frames.flush().await?,
-            _ => self.request(json!({ "type": "greet" }), &[]).await?,
-        }
-        self.greeting().await
-    }
-
-    /// A launched bridge's first greeting, with the warnings from its start.
-    pub async fn greet_first(&mut self) -> Result<Greeting, Break> {
-        self.request(json!({ "type": "greet", "warnings": true }), &[])
+    /// With `is_first`, the greeting carries the warnings from the bridge's start.
+    pub async fn greet(&mut self, is_first: bool) -> Result<Greeting, Break> {
+        self.request(json!({ "type": "greet", "warnings": is_first }), &[])
             .await?;
-        self.greeting().await
-    }
-
-    async fn greeting(&mut self) -> Result<Greeting, Break> {
         match self.answer().await?.message {
             Message::Greeting(greeting) => Ok(greeting),
             _ => Err(out_of_turn()),
@@ -221,14 +195,14 @@ impl Connection {
                     // No bridge can make a script take longer than the hub has waited.
                     let waited = record.sent_at.map(|sent| sent.elapsed());
                     record.ran_for = duration_ms.map(Duration::from_millis).min(waited);
-                    record.outcome.error = error.map(Into::into);
+                    record.outcome.error = error;
                     record.outcome.hint = hint;
                     continue;
                 }
                 Message::Outcome(ending) => settle(call, *ending),
                 Message::Declined { why, message } => {
                     call.record()
-                        .settle(Fate::Declined(declined(&why, message)));
+                        .settle(ScriptProgress::Declined(declined(&why, message)));
                 }
                 _ => return Err(out_of_turn()),
             }
@@ -237,7 +211,6 @@ impl Connection {
     }
 
     pub(super) async fn request(&mut self, mut header: Value, payload: &[u8]) -> Result<(), Break> {
-        self.hailed_at = None;
         self.last_id += 1;
         header["id"] = self.last_id.into();
         self.send(&header, payload).await
@@ -263,13 +236,20 @@ impl Connection {
     }
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    pub fn of(policy: &'a Policy) -> Self {
+        Self {
+            target: &policy.app.name,
+            work_dir: &policy.work_dir,
+        }
+    }
+
     fn header(self, kind: &str, deadline: Instant) -> Value {
         json!({
             "type": kind,
             "target": self.target,
             "work_dir": self.work_dir.to_string_lossy(),
-            "expires_at": unix_millis(deadline),
+            "expires_at": epoch_millis(deadline),
         })
     }
 }
@@ -282,18 +262,18 @@ impl From<std::io::Error> for Break {
 
 fn settle(call: &Call, ending: Ending) {
     let mut record = call.record();
-    record.outcome.rollback = ending.rollback();
+    record.outcome.rollback = ending.rollback;
     record.outcome.value = ending.result.to_string();
-    record.outcome.error = ending.error.map(Into::into);
+    record.outcome.error = ending.error;
     record.outcome.hint = ending.hint;
     record.outcome.warnings = ending.warnings;
     record.truncated = ending.truncated;
     record.only_read = ending.changed == Some(false);
     record.cut.extend(ending.cut.into_iter().take(2));
     record.settle(match ending.status.as_str() {
-        "ok" => Fate::Succeeded,
-        "stopped" => Fate::Stopped,
-        _ => Fate::Failed,
+        "ok" => ScriptProgress::Succeeded,
+        "stopped" => ScriptProgress::Stopped,
+        _ => ScriptProgress::Failed,
     });
 }
 

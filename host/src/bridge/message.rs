@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::call::Stream;
-use crate::contract::{Rollback, ScriptError, Versions};
+use crate::outcome::{Rollback, ScriptError, Versions};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -26,7 +26,7 @@ pub enum Message {
     },
     /// The script is over; keeping or taking back its changes is not.
     Ended {
-        error: Option<Exception>,
+        error: Option<ScriptError>,
         hint: Option<String>,
         duration_ms: Option<u64>,
     },
@@ -63,9 +63,9 @@ pub struct Greeting {
 pub struct Ending {
     pub status: String,
     pub result: Value,
-    pub error: Option<Exception>,
+    pub error: Option<ScriptError>,
     pub hint: Option<String>,
-    rollback: Option<String>,
+    pub rollback: Option<Rollback>,
     /// False when the script only looked.
     pub changed: Option<bool>,
     pub truncated: bool,
@@ -73,39 +73,11 @@ pub struct Ending {
     pub warnings: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Exception {
-    r#type: String,
-    message: String,
-    traceback: String,
-}
-
 impl Greeting {
     pub fn versions(&self) -> Versions {
         Versions {
             application: self.app_version.clone(),
             bridge: self.bridge_version.clone(),
-        }
-    }
-}
-
-impl Ending {
-    pub fn rollback(&self) -> Option<Rollback> {
-        self.rollback.as_deref().map(|word| match word {
-            "complete" => Rollback::Complete,
-            "attempted" => Rollback::Attempted,
-            _ => Rollback::NotDone,
-        })
-    }
-}
-
-impl From<Exception> for ScriptError {
-    fn from(exception: Exception) -> Self {
-        Self {
-            kind: exception.r#type,
-            message: exception.message,
-            traceback: exception.traceback,
         }
     }
 }

@@ -13,8 +13,8 @@ use tokio::time::{Instant, sleep, timeout};
 use super::connection::{Break, Connection, Job, Place};
 use super::handshake::authenticate;
 use super::message::Greeting;
-use crate::call::{Call, Fate};
-use crate::contract::{Failure, Reply, Versions};
+use crate::call::{Call, ScriptProgress};
+use crate::outcome::{Failure, Reply, Versions};
 use crate::package::Module;
 use crate::sync::Shared;
 use crate::user::Token;
@@ -92,10 +92,6 @@ impl Port {
         }
     }
 
-    pub fn hail(&self) {
-        self.idle.lock().iter_mut().for_each(Connection::hail);
-    }
-
     pub async fn greet(&self, call: &Call) -> Result<Versions, Failure> {
         let (connection, versions) = self.open_for(call).await?;
         *self.idle.lock() = Some(connection);
@@ -109,9 +105,9 @@ impl Port {
             Ok(()) => *self.idle.lock() = Some(connection),
             Err(Break::Silent) => {
                 self.stuck.store(true, Relaxed);
-                call.record().settle(Fate::StillRunning);
+                call.record().settle(ScriptProgress::StillRunning);
             }
-            Err(Break::Closed(how)) => call.record().settle(Fate::Lost(format!(
+            Err(Break::Closed(how)) => call.record().settle(ScriptProgress::Lost(format!(
                 "{}. The script may have run in part or whole and was not sent again; see get_state before you repeat it",
                 self.lost(&how)
             ))),
@@ -156,7 +152,7 @@ impl Port {
         let opening = async {
             let idle = self.idle.lock().take();
             if let Some(mut connection) = idle
-                && let Ok(greeting) = connection.greet().await
+                && let Ok(greeting) = connection.greet(false).await
             {
                 return Ok((connection, greeting));
             }
@@ -185,7 +181,7 @@ impl Port {
         let greeted = async {
             stream.set_nodelay(true)?;
             let mut connection = authenticate(stream, &manifest.name, port, &token).await?;
-            let greeting = connection.greet().await?;
+            let greeting = connection.greet(false).await?;
             Ok((connection, greeting))
         };
         greeted.await.map_err(|broken| match broken {

@@ -6,7 +6,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::contract::Failure;
+use crate::outcome::Failure;
 
 /// What a module gets after the deadline to tidy up and return.
 const MODULE_GRACE: Duration = Duration::from_secs(1);
@@ -156,7 +156,7 @@ impl Drop for Release<'_> {
 }
 
 /// `deadline` in milliseconds since 1970, for another process.
-pub fn unix_millis(deadline: Instant) -> u64 {
+pub fn epoch_millis(deadline: Instant) -> u64 {
     let time = SystemTime::now() + deadline.saturating_duration_since(Instant::now());
     let since = time
         .duration_since(SystemTime::UNIX_EPOCH)

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use libremodular_audit::{Entry, Log};
 use tokio_util::sync::CancellationToken;
 
-pub use clock::{Clock, unix_millis};
-pub use record::{Fate, Record, Stream};
+pub use clock::{Clock, epoch_millis};
+pub use record::{Record, ScriptProgress, Stream};
 
-use crate::contract::Failure;
+use crate::outcome::Failure;
 use crate::sync::Shared;
 
 /// Enough to probe, start and restart everything that a module needs.
@@ -112,7 +112,7 @@ impl Call {
         self.audit("started").map_err(Failure::Denied)?;
         self.report("running the script");
         let mut record = self.record();
-        record.fate = Fate::InFlight;
+        record.progress = ScriptProgress::InFlight;
         record.sent_at = Some(Instant::now());
         Ok(())
     }

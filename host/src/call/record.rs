@@ -6,13 +6,13 @@ use libremodular_audit::Entry;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::contract::{Failure, Outcome};
+use crate::outcome::{Failure, Outcome};
 
 #[derive(Default)]
 pub struct Record {
     /// The audit line, filled in as the call goes.
     pub entry: Entry,
-    pub fate: Fate,
+    pub progress: ScriptProgress,
     pub outcome: Outcome,
     /// The streams that reached `max_output_bytes`.
     pub cut: Vec<Stream>,
@@ -30,7 +30,7 @@ pub struct Record {
 
 /// What became of the script.
 #[derive(Clone, Debug, Default)]
-pub enum Fate {
+pub enum ScriptProgress {
     #[default]
     NotSent,
     /// The guard refused it, in these words.
@@ -60,9 +60,9 @@ pub enum Stream {
 }
 
 impl Record {
-    pub fn settle(&mut self, fate: Fate) {
+    pub fn settle(&mut self, progress: ScriptProgress) {
         self.ran_for = self.ran_for.or(self.sent_at.map(|sent| sent.elapsed()));
-        self.fate = fate;
+        self.progress = progress;
     }
 
     pub fn add_output(&mut self, stream: Stream, bytes: &[u8], max_bytes: usize) {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use wasmtime::component::Resource;
 
+use super::contract::{bridges, types};
 use super::{Answer, Capabilities, Script};
 use crate::bridge::{Job, Place, Port};
-use crate::contract::{Outcome, Reply, Versions, bridges};
-use crate::launch::Slot;
+use crate::instance::WarmBridge;
 use crate::text::quoted;
 
 /// Describing the hub must not wait for an application.
@@ -16,31 +16,23 @@ const PROBE_PATIENCE: std::time::Duration = std::time::Duration::from_millis(200
 #[derive(Clone)]
 pub enum Socket {
     Port(Arc<Port>),
-    Launched(Arc<Slot>),
-}
-
-impl Capabilities {
-    fn place(&self) -> Place<'_> {
-        Place {
-            target: &self.authority.app.name,
-            work_dir: &self.authority.work_dir,
-        }
-    }
+    Launched(Arc<WarmBridge>),
 }
 
 impl bridges::Host for Capabilities {}
 
 impl bridges::HostSocket for Capabilities {
-    async fn greet(&mut self, socket: Resource<Socket>) -> Answer<Versions> {
+    async fn greet(&mut self, socket: Resource<Socket>) -> Answer<types::Versions> {
         self.count()?;
         let (socket, call) = (self.table.get(&socket)?.clone(), self.call.clone());
+        call.clock.check()?;
         let _hold = call.clock.hold();
-        Ok(match (call.clock.check(), socket) {
-            (Err(failure), _) => Err(failure),
-            (_, Socket::Port(port)) if self.is_probe => port.versions(PROBE_PATIENCE).await,
-            (_, Socket::Port(port)) => port.greet(&call).await,
-            (_, Socket::Launched(slot)) => slot.greet(&call).await,
-        })
+        let versions = match socket {
+            Socket::Port(port) if self.is_probe => port.versions(PROBE_PATIENCE).await,
+            Socket::Port(port) => port.greet(&call).await,
+            Socket::Launched(bridge) => bridge.greet(&call).await,
+        };
+        Ok(versions?.into())
     }
 
     async fn run(
@@ -48,28 +40,23 @@ impl bridges::HostSocket for Capabilities {
         socket: Resource<Socket>,
         script: Resource<Script>,
         options: String,
-    ) -> Answer<Outcome> {
+    ) -> Answer<types::Outcome> {
         self.count()?;
         let (socket, call) = (self.table.get(&socket)?.clone(), self.call.clone());
         let Script { approved, undo } = self.table.delete(script)?;
-        let options = self.manifest().run_options.check(&options);
-        let place = self.place();
-        let run = async {
-            let options = options.map_err(|problem| call.deny(format!("run: {problem}")))?;
-            let job = Job {
-                script: approved,
-                options,
-                undo,
-            };
-            call.clock.check()?;
-            let _hold = call.clock.hold();
-            match socket {
-                Socket::Port(port) => port.run(&call, place, job).await?,
-                Socket::Launched(slot) => slot.run(&call, job).await?,
-            }
-            super::script::outcome(&call)
+        let options = self.policy.manifest().run_options.check(&options);
+        let job = Job {
+            script: approved,
+            options: options.map_err(|problem| call.deny(format!("run: {problem}")))?,
+            undo,
         };
-        Ok(run.await)
+        call.clock.check()?;
+        let _hold = call.clock.hold();
+        match socket {
+            Socket::Port(port) => port.run(&call, Place::of(&self.policy), job).await?,
+            Socket::Launched(bridge) => bridge.run(&call, job).await?,
+        }
+        Ok(super::script::outcome(&call)?.into())
     }
 
     async fn call(
@@ -77,27 +64,24 @@ impl bridges::HostSocket for Capabilities {
         socket: Resource<Socket>,
         operation: String,
         arguments: String,
-    ) -> Answer<Reply> {
+    ) -> Answer<types::Reply> {
         self.count()?;
         let (socket, call) = (self.table.get(&socket)?.clone(), self.call.clone());
-        let allowed = self.not_in_probe("an operation");
-        let (signature, place) = (self.manifest().operations.get(&operation), self.place());
-        let exchange = async {
-            allowed?;
-            let deny =
-                |problem: &str| call.deny(format!("operation {}: {problem}", quoted(&operation)));
-            let signature = signature.ok_or_else(|| deny("the manifest does not declare it"))?;
-            let arguments = signature
-                .check(&arguments)
-                .map_err(|problem| deny(&problem))?;
-            call.clock.check()?;
-            let _hold = call.clock.hold();
-            match socket {
-                Socket::Port(port) => port.call(&call, place, &operation, arguments).await,
-                Socket::Launched(slot) => slot.call(&call, &operation, arguments).await,
-            }
+        self.not_in_probe("an operation")?;
+        let deny =
+            |problem: &str| call.deny(format!("operation {}: {problem}", quoted(&operation)));
+        let signature = self.policy.manifest().operations.get(&operation);
+        let signature = signature.ok_or_else(|| deny("the manifest does not declare it"))?;
+        let arguments = signature
+            .check(&arguments)
+            .map_err(|problem| deny(&problem))?;
+        call.clock.check()?;
+        let (_hold, place) = (call.clock.hold(), Place::of(&self.policy));
+        let reply = match socket {
+            Socket::Port(port) => port.call(&call, place, &operation, arguments).await,
+            Socket::Launched(bridge) => bridge.call(&call, &operation, arguments).await,
         };
-        Ok(exchange.await)
+        Ok(reply?.into())
     }
 
     async fn drop(&mut self, socket: Resource<Socket>) -> wasmtime::Result<()> {

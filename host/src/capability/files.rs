@@ -2,14 +2,15 @@
 
 use std::io::{self, ErrorKind};
 
-use libremodular_confine::{MAX_DEPTH, disk_usage};
+use libremodular_sys::folders::{Folder, MAX_DEPTH};
 use wasmtime::component::Resource;
 
+use super::contract::{Refusal, files};
 use super::{Answer, Capabilities};
-use crate::contract::{Failure, files};
+use crate::instance::Quota;
+use crate::outcome::Failure;
 use crate::sync::blocking;
 use crate::text::quoted;
-use crate::user::Folder;
 
 /// A quarter of a module's memory.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -22,14 +23,15 @@ const INLINE_BYTES: u64 = 256 << 10;
 pub struct WorkDirHandle;
 
 impl Capabilities {
-    fn open(&self, action: &str, names: &[&str]) -> Result<Folder, Failure> {
+    fn open(&self, action: &str, names: &[&str]) -> Answer<Folder> {
+        self.count()?;
         self.not_in_probe("the work directory")?;
         if names.iter().any(|name| name.len() > MAX_NAME_BYTES) {
-            return Err(self
+            Err(self
                 .call
-                .deny(format!("{action}: a name of over {MAX_NAME_BYTES} bytes")));
+                .deny(format!("{action}: a name of over {MAX_NAME_BYTES} bytes")))?;
         }
-        Ok(Folder::open_ambient(&self.authority.work_dir)?)
+        Ok(Folder::open_ambient(&self.policy.work_dir).map_err(Failure::from)?)
     }
 
     fn explain(&self, action: &str, name: &str, error: &io::Error) -> Failure {
@@ -48,12 +50,12 @@ impl Capabilities {
                 Failure::TooLarge(format!(
                     "cannot {what}: the work directory's quota is used up. Remove files from {}, or \
                      raise max_work_bytes or max_work_files under [hub]",
-                    self.authority.work_dir.display()
+                    self.policy.work_dir.display()
                 ))
             }
             _ => Failure::Failed(format!(
                 "cannot {what} in {}: {error}",
-                self.authority.work_dir.display()
+                self.policy.work_dir.display()
             )),
         }
     }
@@ -65,11 +67,8 @@ impl Capabilities {
         names: &[&str],
         step: impl FnOnce(&Folder) -> io::Result<T>,
     ) -> Answer<T> {
-        self.count()?;
-        let folder = self.open(action, names);
-        Ok(folder.and_then(|folder| {
-            step(&folder).map_err(|error| self.explain(action, &names.join(" to "), &error))
-        }))
+        let done = step(&self.open(action, names)?);
+        Ok(done.map_err(|error| self.explain(action, &names.join(" to "), &error))?)
     }
 
     async fn off_thread<T: Send + 'static>(
@@ -78,13 +77,9 @@ impl Capabilities {
         name: &str,
         step: impl FnOnce(&Folder, &str) -> io::Result<T> + Send + 'static,
     ) -> Answer<T> {
-        self.count()?;
-        let (folder, owned) = match self.open(action, &[name]) {
-            Ok(folder) => (folder, name.to_owned()),
-            Err(failure) => return Ok(Err(failure)),
-        };
+        let (folder, owned) = (self.open(action, &[name])?, name.to_owned());
         let done = blocking(move || step(&folder, &owned)).await;
-        Ok(done.map_err(|error| self.explain(action, name, &error)))
+        Ok(done.map_err(|error| self.explain(action, name, &error))?)
     }
 }
 
@@ -92,14 +87,12 @@ impl files::Host for Capabilities {}
 
 impl files::HostWorkDir for Capabilities {
     async fn read(&mut self, _: Resource<WorkDirHandle>, name: String) -> Answer<Vec<u8>> {
-        match self.at_once("read", &[&name], |folder| folder.read(&name, INLINE_BYTES))? {
-            Err(Failure::TooLarge(_)) => {
-                self.off_thread("read", &name, |folder, name| {
-                    folder.read(name, MAX_FILE_BYTES)
-                })
-                .await
+        match self.at_once("read", &[&name], |folder| folder.read(&name, INLINE_BYTES)) {
+            Err(Refusal::Failure(Failure::TooLarge(_))) => {
+                let read = |folder: &Folder, name: &str| folder.read(name, MAX_FILE_BYTES);
+                self.off_thread("read", &name, read).await
             }
-            small => Ok(small),
+            small => small,
         }
     }
 
@@ -109,16 +102,16 @@ impl files::HostWorkDir for Capabilities {
         name: String,
         bytes: Vec<u8>,
     ) -> Answer<()> {
-        let (quota, work_dir) = (self.quota, self.authority.work_dir.clone());
+        let policy = self.policy.clone();
+        let (used, limits) = (Quota(&policy).used().await, policy.config.hub.clone());
         let write = move |folder: &Folder, name: &str| {
             let size = bytes.len() as u64;
             if size > MAX_FILE_BYTES {
                 return Err(ErrorKind::FileTooLarge.into());
             }
             // The old file counts too: both exist until the rename.
-            let used = disk_usage(&[work_dir.canonicalize()?], quota.files);
-            if used.bytes.saturating_add(size) > quota.bytes
-                || used.files + name.split('/').count() as u64 > quota.files
+            if used.bytes.saturating_add(size) > limits.max_work_bytes
+                || used.files + name.split('/').count() as u64 > limits.max_work_files
                 || used.depth > MAX_DEPTH
             {
                 return Err(ErrorKind::QuotaExceeded.into());
@@ -148,16 +141,11 @@ impl files::HostWorkDir for Capabilities {
         _: Resource<WorkDirHandle>,
         folder: String,
     ) -> Answer<Vec<files::Entry>> {
-        let listed = self
-            .off_thread("list", &folder, |root, folder| {
-                root.files(folder, MAX_LISTED)
-            })
-            .await?;
-        Ok(listed.map(|all| {
-            all.into_iter()
-                .map(|(name, size)| files::Entry { name, size })
-                .collect()
-        }))
+        let list = |root: &Folder, folder: &str| root.files(folder, MAX_LISTED);
+        let listed = self.off_thread("list", &folder, list).await?.into_iter();
+        Ok(listed
+            .map(|(name, size)| files::Entry { name, size })
+            .collect())
     }
 
     async fn drop(&mut self, work_dir: Resource<WorkDirHandle>) -> wasmtime::Result<()> {

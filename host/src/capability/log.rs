@@ -10,7 +10,7 @@ use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
 use super::Capabilities;
-use crate::contract::log;
+use super::contract::log;
 use crate::sync::Shared;
 use crate::text::one_line;
 

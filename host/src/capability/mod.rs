@@ -4,17 +4,18 @@
 //! A refusal that a module may expect is a `failure`. A broken contract is a trap.
 
 mod bridges;
+pub mod contract;
 mod files;
 mod log;
 mod programs;
 mod script;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use wasmtime::component::{Resource, ResourceTable};
 
 pub use bridges::Socket;
+use contract::{Grants, Refusal};
 pub use files::WorkDirHandle;
 pub use log::GuestLog;
 pub use programs::{LauncherHandle, ProcessHandle};
@@ -22,23 +23,17 @@ pub use script::Script;
 
 use crate::bridge::Port;
 use crate::call::Call;
-use crate::config::App;
-use crate::contract::{Failure, Grants};
-use crate::launch::Launcher;
-use crate::package::Manifest;
+use crate::instance::Launcher;
+use crate::outcome::Failure;
+use crate::policy::Policy;
 
 /// Far more than describing a document takes, and few enough to bound a call's work.
 const MAX_OPERATIONS: u32 = 1000;
 /// A module that is denied this often is not going to recover.
 const MAX_DENIALS: u64 = 100;
 
-/// All that one target may reach.
-pub struct Authority {
-    pub app: App,
-    pub work_dir: PathBuf,
-    pub reach: Reach,
-}
-
+/// How a target's application is reached.
+#[derive(Clone)]
 pub enum Reach {
     Port(Arc<Port>),
     Launcher(Arc<Launcher>),
@@ -48,33 +43,26 @@ pub enum Reach {
 pub struct Capabilities {
     pub table: ResourceTable,
     pub log: GuestLog,
-    authority: Arc<Authority>,
+    policy: Arc<Policy>,
+    reach: Reach,
     call: Arc<Call>,
-    quota: Quota,
     /// A probe may look, but neither start nor change anything.
     is_probe: bool,
     /// Processes that the module holds; those that it kept go back to the launcher.
     processes: Vec<programs::Held>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Quota {
-    pub bytes: u64,
-    pub files: u64,
-}
-
-/// What an import returns: a trap on the outside, a failure for the module on the inside.
-type Answer<T> = wasmtime::Result<Result<T, Failure>>;
+type Answer<T> = Result<T, Refusal>;
 
 impl Capabilities {
-    pub fn new(authority: Arc<Authority>, call: Arc<Call>, quota: Quota, is_probe: bool) -> Self {
-        let log = GuestLog::new(&authority.app.name);
+    pub fn new(policy: Arc<Policy>, reach: Reach, call: Arc<Call>, is_probe: bool) -> Self {
+        let log = GuestLog::new(&policy.app.name);
         Self {
             table: ResourceTable::new(),
             log,
-            authority,
+            policy,
+            reach,
             call,
-            quota,
             is_probe,
             processes: Vec::new(),
         }
@@ -82,21 +70,17 @@ impl Capabilities {
 
     pub fn grants(&mut self) -> wasmtime::Result<Grants> {
         let (mut socket, mut launcher) = (None, None);
-        match &self.authority.reach {
+        match &self.reach {
             Reach::Port(port) => socket = Some(self.table.push(Socket::Port(port.clone()))?),
             Reach::Launcher(it) => launcher = Some(self.table.push(LauncherHandle(it.clone()))?),
         }
         Ok(Grants {
-            target: self.authority.app.name.clone(),
-            mode: self.authority.app.mode.clone(),
+            target: self.policy.app.name.clone(),
+            mode: self.policy.app.mode.clone(),
             socket,
             launcher,
             work_dir: self.table.push(WorkDirHandle)?,
         })
-    }
-
-    fn manifest(&self) -> &Manifest {
-        &self.authority.app.module.manifest
     }
 
     /// Counts one use of a capability, and ends a module that floods the hub.

@@ -6,14 +6,15 @@ use serde_json::Value;
 use wasmtime::component::Resource;
 use wasmtime::error::Context as _;
 
+use super::contract::{programs, types};
 use super::{Answer, Capabilities, Reach, Script, Socket};
-use crate::contract::{Failure, Outcome, programs};
-use crate::launch::{Launcher, Process};
+use crate::instance::{Launcher, Process};
+use crate::outcome::Failure;
 use crate::package::fill;
 use crate::package::manifest::Recipe;
 use crate::text::quoted;
 
-/// Each has limits of its own, so their number must be bounded too.
+/// Held or kept. Each has limits of its own, so their number must be bounded too.
 const MAX_PROCESSES_AT_ONCE: usize = 4;
 
 pub struct LauncherHandle(pub(super) Arc<Launcher>);
@@ -29,20 +30,12 @@ pub(super) struct Lent {
 }
 
 impl Capabilities {
+    /// Counts one use of it.
     fn lent(&mut self, handle: &Resource<ProcessHandle>) -> wasmtime::Result<&mut Lent> {
+        self.count()?;
         let index = self.table.get(handle)?.0;
-        self.processes
-            .get_mut(index)
-            .and_then(Option::as_mut)
-            .context("it used a process that has ended")
-    }
-
-    fn recipe_of(&mut self, handle: &Resource<ProcessHandle>) -> wasmtime::Result<&Recipe> {
-        let name = self.lent(handle)?.process.recipe.clone();
-        self.manifest()
-            .recipes
-            .get(&name)
-            .context("its recipe is gone")
+        let lent = self.processes.get_mut(index).and_then(Option::as_mut);
+        lent.context("it used a process that has ended")
     }
 
     fn undeclared(&self, kind: &str, name: &str) -> Failure {
@@ -61,15 +54,8 @@ impl Capabilities {
 
     /// A process that was not kept ends here.
     fn give_back(&self, held: Held) {
-        if let (
-            Some(Lent {
-                process,
-                keep: true,
-            }),
-            Reach::Launcher(launcher),
-        ) = (held, &self.authority.reach)
-        {
-            launcher.keep(process);
+        if let (Some(lent), Reach::Launcher(launcher)) = (held.filter(|it| it.keep), &self.reach) {
+            launcher.keep(lent.process);
         }
     }
 }
@@ -89,21 +75,14 @@ impl programs::HostLauncher for Capabilities {
         recipe: String,
     ) -> Answer<Resource<Socket>> {
         self.count()?;
-        let slot = self.table.get(&launcher)?.0.bridge(&recipe).cloned();
-        let slot = self
-            .not_in_probe("a launch")
-            .and_then(|()| slot.ok_or_else(|| self.undeclared("bridge recipe", &recipe)));
+        let bridge = self.table.get(&launcher)?.0.bridge(&recipe).cloned();
+        self.not_in_probe("a launch")?;
+        let bridge = bridge.ok_or_else(|| self.undeclared("bridge recipe", &recipe))?;
         let call = self.call.clone();
-        let started = async {
-            let slot = slot?;
-            call.clock.check()?;
-            let _hold = call.clock.hold();
-            slot.greet(&call).await.map(|_| Socket::Launched(slot))
-        };
-        Ok(match started.await {
-            Ok(socket) => Ok(self.table.push(socket)?),
-            Err(failure) => Err(failure),
-        })
+        call.clock.check()?;
+        let _hold = call.clock.hold();
+        bridge.greet(&call).await?;
+        Ok(self.table.push(Socket::Launched(bridge))?)
     }
 
     async fn start(
@@ -113,43 +92,35 @@ impl programs::HostLauncher for Capabilities {
     ) -> Answer<Resource<ProcessHandle>> {
         self.count()?;
         let (launcher, call) = (self.table.get(&launcher)?.0.clone(), self.call.clone());
-        let allowed = self.not_in_probe("a launch").and_then(|()| {
-            if self
-                .manifest()
-                .recipes
-                .get(&recipe)
-                .is_none_or(|recipe| recipe.bridge)
+        self.not_in_probe("a launch")?;
+        let declared = self
+            .policy
+            .manifest()
+            .recipes
+            .get(&recipe)
+            .filter(|it| !it.bridge);
+        declared.ok_or_else(|| self.undeclared("process recipe", &recipe))?;
+        call.clock.check()?;
+        let process = match launcher.reclaim(&recipe) {
+            Some(process) => process,
+            None if self.processes.iter().flatten().count() + launcher.kept()
+                >= MAX_PROCESSES_AT_ONCE =>
             {
-                return Err(self.undeclared("process recipe", &recipe));
-            }
-            if self.processes.iter().flatten().count() >= MAX_PROCESSES_AT_ONCE {
-                return Err(call.deny(format!(
+                Err(call.deny(format!(
                     "more than {MAX_PROCESSES_AT_ONCE} processes at once"
-                )));
+                )))?
             }
-            call.clock.check()
-        });
-        let started = async {
-            allowed?;
-            match launcher.reclaim(&recipe) {
-                Some(process) => Ok(process),
-                None => {
-                    call.clock
-                        .within(Process::start(&launcher.site, &call, &recipe))
-                        .await?
-                }
+            None => {
+                call.clock
+                    .within(Process::start(&launcher.starter, &call, &recipe))
+                    .await??
             }
         };
-        Ok(match started.await {
-            Ok(process) => {
-                self.processes.push(Some(Lent {
-                    process,
-                    keep: false,
-                }));
-                Ok(self.table.push(ProcessHandle(self.processes.len() - 1))?)
-            }
-            Err(failure) => Err(failure),
-        })
+        self.processes.push(Some(Lent {
+            process,
+            keep: false,
+        }));
+        Ok(self.table.push(ProcessHandle(self.processes.len() - 1))?)
     }
 
     async fn version(
@@ -158,20 +129,19 @@ impl programs::HostLauncher for Capabilities {
         program: String,
     ) -> Answer<String> {
         self.count()?;
-        let (launcher, call) = (self.table.get(&launcher)?.0.clone(), self.call.clone());
-        if !self.manifest().programs.contains_key(&program) {
-            return Ok(Err(self.undeclared("program", &program)));
-        }
-        if let Err(expired) = call.clock.check() {
-            return Ok(Err(expired));
-        }
+        let (programs, call) = (
+            self.table.get(&launcher)?.0.starter.programs.clone(),
+            self.call.clone(),
+        );
+        let declared = self.policy.manifest().programs.get(&program);
+        declared.ok_or_else(|| self.undeclared("program", &program))?;
+        call.clock.check()?;
         // Only the first time takes long, and the launch limit bounds how often that is.
         let _pause = call.clock.pause();
         Ok(call
             .clock
-            .within(launcher.site.version(&program, Some(&call)))
-            .await
-            .flatten())
+            .within(programs.version_aside(program, call.clone()))
+            .await??)
     }
 
     async fn drop(&mut self, launcher: Resource<LauncherHandle>) -> wasmtime::Result<()> {
@@ -190,22 +160,22 @@ impl programs::HostProcess for Capabilities {
         line: String,
         arguments: String,
     ) -> Answer<()> {
-        self.count()?;
-        let call = self.call.clone();
-        let text = match render(self.recipe_of(&process)?, &line, &arguments) {
-            Ok(text) => text,
-            Err(problem) => {
-                return Ok(Err(call.deny(format!("line {}: {problem}", quoted(&line)))));
-            }
-        };
+        let (call, policy) = (self.call.clone(), self.policy.clone());
         let lent = self.lent(&process)?;
+        let text = render(
+            &policy.manifest().recipes[&lent.process.recipe],
+            &line,
+            &arguments,
+        );
+        let text =
+            text.map_err(|problem| call.deny(format!("line {}: {problem}", quoted(&line))))?;
         lent.keep = false;
-        Ok(lent.process.write(&call, &text).await)
+        Ok(lent.process.write(&call, &text).await?)
     }
 
     async fn read(&mut self, process: Resource<ProcessHandle>) -> Answer<Option<Vec<u8>>> {
         let call = self.call.clone();
-        Ok(self.lent(&process)?.process.read(&call).await)
+        Ok(self.lent(&process)?.process.read(&call).await?)
     }
 
     async fn take_errors(&mut self, process: Resource<ProcessHandle>) -> wasmtime::Result<String> {
@@ -216,26 +186,24 @@ impl programs::HostProcess for Capabilities {
         &mut self,
         process: Resource<ProcessHandle>,
         script: Resource<Script>,
-    ) -> Answer<Outcome> {
-        self.count()?;
-        let (script, call) = (self.table.delete(script)?, self.call.clone());
-        if !self.recipe_of(&process)?.script_on_stdin {
-            return Ok(Err(
-                call.deny("feed: the recipe does not have script_on_stdin = true")
-            ));
+    ) -> Answer<types::Outcome> {
+        let (script, call, policy) = (
+            self.table.delete(script)?,
+            self.call.clone(),
+            self.policy.clone(),
+        );
+        let process = &mut self.lent(&process)?.process;
+        if !policy.manifest().recipes[&process.recipe].script_on_stdin {
+            Err(call.deny("feed: the recipe does not have script_on_stdin = true"))?;
         }
         let _hold = call.clock.hold();
-        let fed = self
-            .lent(&process)?
-            .process
-            .feed(&call, script.approved)
-            .await;
-        Ok(fed.and_then(|()| super::script::outcome(&call)))
+        process.feed(&call, script.approved).await?;
+        Ok(super::script::outcome(&call)?.into())
     }
 
     async fn wait(&mut self, process: Resource<ProcessHandle>) -> Answer<i32> {
         let call = self.call.clone();
-        Ok(self.lent(&process)?.process.wait(&call).await)
+        Ok(self.lent(&process)?.process.wait(&call).await?)
     }
 
     async fn keep(&mut self, process: Resource<ProcessHandle>) -> wasmtime::Result<()> {

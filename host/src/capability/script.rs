@@ -4,15 +4,23 @@ use libremodular_guard::Approved;
 use wasmtime::component::Resource;
 
 use super::Capabilities;
-use crate::call::{Call, Fate};
-use crate::contract::{Failure, Outcome, types};
+use super::contract::{Refusal, types};
+use crate::call::{Call, ScriptProgress};
+use crate::outcome::{Failure, Outcome};
 
 pub struct Script {
     pub approved: Approved,
     pub undo: bool,
 }
 
-impl types::Host for Capabilities {}
+impl types::Host for Capabilities {
+    fn convert_failure(&mut self, refusal: Refusal) -> wasmtime::Result<types::Failure> {
+        match refusal {
+            Refusal::Failure(failure) => Ok(failure.into()),
+            Refusal::Trap(trap) => Err(trap),
+        }
+    }
+}
 
 impl types::HostScript for Capabilities {
     async fn text(&mut self, script: Resource<Script>) -> wasmtime::Result<String> {
@@ -28,10 +36,12 @@ impl types::HostScript for Capabilities {
 /// What the module is told of a script that was sent.
 pub(super) fn outcome(call: &Call) -> Result<Outcome, Failure> {
     let record = call.record();
-    match &record.fate {
-        Fate::Succeeded | Fate::Failed | Fate::Stopped => Ok(record.outcome.clone()),
-        Fate::Declined(failure) => Err(failure.clone()),
-        Fate::Lost(how) => Err(Failure::Unavailable(how.clone())),
+    match &record.progress {
+        ScriptProgress::Succeeded | ScriptProgress::Failed | ScriptProgress::Stopped => {
+            Ok(record.outcome.clone())
+        }
+        ScriptProgress::Declined(failure) => Err(failure.clone()),
+        ScriptProgress::Lost(how) => Err(Failure::Unavailable(how.clone())),
         _ => Err(call.clock.timed_out()),
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::signal::unix::{SignalKind, signal};
+use libremodular_sys::session;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Config;
@@ -40,11 +40,11 @@ impl Environment {
 
 /// Runs `work` on one thread: calls mostly wait, and their order is then the order of arrival.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    crate::heap::configure();
+    session::configure_heap();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_keep_alive(SPARE_THREAD_LIFE)
-        .on_thread_stop(crate::heap::trim)
+        .on_thread_stop(session::trim_heap)
         .build()?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
@@ -54,16 +54,7 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 /// A token that SIGTERM, SIGINT or SIGHUP cancels.
 pub fn stop_signal() -> Result<CancellationToken> {
     let stop = CancellationToken::new();
-    for kind in [
-        SignalKind::terminate(),
-        SignalKind::interrupt(),
-        SignalKind::hangup(),
-    ] {
-        let (mut signals, stop) = (signal(kind)?, stop.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            stop.cancel();
-        });
-    }
+    let told = stop.clone();
+    session::on_stop_signal(move || told.cancel())?;
     Ok(stop)
 }

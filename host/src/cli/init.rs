@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::environment::Environment;
 use super::terminal::say;
 use crate::config::template;
-use crate::user::{Token, private};
+use crate::user::Token;
+use libremodular_sys::private_file;
 
 /// Create the configuration and the token
 #[derive(clap::Args)]
@@ -33,15 +34,18 @@ impl Init {
 pub fn initialise(environment: &Environment, rotate: bool) -> Result<[String; 2]> {
     let (config, token) = (environment.paths.config_file(), environment.paths.token());
     let word = |is_new| if is_new { "created" } else { "kept" };
-    let config_word = word(private::write_new(
+    let config_word = word(private_file::write_new(
         &config,
         template::initial(&environment.catalog()?).as_bytes(),
     )?);
     let token_word = if rotate {
-        private::write(&token, Token::generate().as_bytes())?;
+        private_file::write(&token, Token::generate().as_bytes())?;
         "replaced"
     } else {
-        word(private::write_new(&token, Token::generate().as_bytes())?)
+        word(private_file::write_new(
+            &token,
+            Token::generate().as_bytes(),
+        )?)
     };
     Token::load(&token)?;
     Ok([

@@ -6,20 +6,23 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
+use libremodular_sys::process_tree;
 use tokio::time::{Instant, sleep};
 
 use super::environment::{Environment, block_on};
 use super::terminal::{self, CAUTION, label, say, with_progress};
 use crate::bridge::{PATIENCE, Port};
-use crate::contract::{Failure, Versions};
 use crate::desktop::addon;
 use crate::desktop::files::{Content, Record};
 use crate::desktop::installation::{self, Cause};
 use crate::desktop::session::{Request, Session};
-use crate::launch::Site;
+use crate::instance::Programs;
+use crate::outcome::Versions;
 use crate::package::Bundle;
 use crate::package::desktop::Launch;
-use crate::user::{Paths, Token, private};
+use crate::policy::Policy;
+use crate::user::{Paths, Token};
+use libremodular_sys::private_file;
 
 /// A first start builds caches and databases, which takes minutes on a slow machine.
 const START_LIMIT: Duration = Duration::from_secs(300);
@@ -58,8 +61,8 @@ pub struct Cli {
 
 pub fn main(bundle: &'static Bundle) -> ExitCode {
     let role = std::env::args_os().nth(1);
-    if role.is_some_and(|role| role == libremodular_confine::SUPERVISOR_ARG) {
-        return libremodular_confine::supervise();
+    if role.is_some_and(|role| role == process_tree::SUPERVISOR_ARG) {
+        return process_tree::supervise();
     }
     let cli = Cli::parse();
     terminal::start_logging();
@@ -73,8 +76,8 @@ pub fn main(bundle: &'static Bundle) -> ExitCode {
 impl Cli {
     async fn run(&self, environment: &Environment) -> Result<()> {
         let (paths, (config, _)) = (&environment.paths, environment.configuration()?);
-        let site = Site::of(config.app_of(&self.name)?, &config, paths);
-        let (app, manifest) = (&site.app, site.manifest());
+        let programs = Programs::new(Policy::new(config.app_of(&self.name)?, &config, paths));
+        let (app, manifest) = (&programs.policy.app, programs.policy.manifest());
         let (name, title) = (&manifest.name, &manifest.title);
         let number = app.port.with_context(|| {
             format!(
@@ -89,14 +92,14 @@ impl Cli {
             if !port.is_taken().await {
                 return Ok(say(format!("No {title} bridge listens on {address}."))?);
             }
-            port.stop().await.map_err(plain)?;
+            port.stop().await?;
             return Ok(say(format!("Stopped the {title} bridge on {address}."))?);
         }
         // A second launch waits here, and then finds the first one's bridge.
-        let lock = private::open_lock(&paths.locks().join(format!("{name}.launch")))?;
+        let lock = private_file::open_lock(&paths.locks().join(format!("{name}.launch")))?;
         lock.lock()?;
         if port.is_taken().await {
-            port.versions(PATIENCE).await.map_err(plain)?;
+            port.versions(PATIENCE).await?;
             return Ok(say(format!(
                 "The {title} bridge is already listening on {address}."
             ))?);
@@ -104,7 +107,7 @@ impl Cli {
         let launch = manifest.launch.as_ref().with_context(|| {
             format!("`{name}` cannot be launched; load into {title} the file that this writes: libremodular-mcp module export {name} DIR")
         })?;
-        let request = self.request(&site, launch).await?;
+        let request = self.request(&programs, launch).await?;
         let mut session = request.start(&launch.steps).await?;
         let stage = || format!("waiting for {title}");
         let answered = with_progress(stage, wait(&port, &mut session)).await;
@@ -131,14 +134,14 @@ impl Cli {
         Ok(())
     }
 
-    async fn request<'a>(&self, site: &'a Site, launch: &Launch) -> Result<Request<'a>> {
-        let title = &site.manifest().title;
+    async fn request<'a>(&self, programs: &'a Programs, launch: &Launch) -> Result<Request<'a>> {
+        let title = &programs.policy.manifest().title;
         ensure!(
             !self.background || launch.steps.iter().any(|step| step.background.is_some()),
             "{title} cannot be launched without a window; leave out --background"
         );
         // Whatever else the confined check dislikes, the application may still start unconfined.
-        let version = match installation::examine(site).await {
+        let version = match installation::examine(programs).await {
             Err(unusable) if unusable.cause != Cause::Other => bail!(unusable),
             found => found.ok().and_then(|found| found.version),
         };
@@ -147,14 +150,14 @@ impl Cli {
                 self.bridge_file.is_none(),
                 "with a window, {title} loads its bridge only from its add-on; leave out --bridge-file"
             );
-            require_addon(site, version.as_deref())?;
+            require_addon(&programs.policy, version.as_deref())?;
         }
         let absolute = |path: &PathBuf| {
             let file = path.canonicalize().ok().filter(|it| it.is_file());
             file.with_context(|| format!("the bridge file {} does not exist", path.display()))
         };
         Ok(Request {
-            site,
+            programs,
             background: self.background,
             bridge_file: self.bridge_file.as_ref().map(absolute).transpose()?,
         })
@@ -162,17 +165,17 @@ impl Cli {
 }
 
 /// An older add-on will do, since the launch tells it the port and the token's path.
-fn require_addon(site: &Site, version: Option<&str>) -> Result<()> {
-    for wish in addon::wishes(site, version)? {
-        let is_there = match wish.content {
-            Content::File { .. } => wish.path.exists(),
-            Content::Value(..) => matches!(wish.plan(&Record::default()), Ok(None)),
+fn require_addon(policy: &Policy, version: Option<&str>) -> Result<()> {
+    for planned in addon::edits(policy, version)? {
+        let is_there = match planned.content {
+            Content::File { .. } => planned.path.exists(),
+            Content::Value(..) => matches!(planned.plan(&Record::default()), Ok(None)),
         };
         ensure!(
             is_there,
             "{} needs its add-on for this; run: libremodular-mcp setup --app {} --no-clients",
-            site.manifest().title,
-            site.manifest().name
+            policy.manifest().title,
+            policy.manifest().name
         );
     }
     Ok(())
@@ -211,8 +214,4 @@ async fn wait(port: &Port, session: &mut Session) -> Result<Versions> {
         sleep(RETRY).await;
     }
     Ok(versions)
-}
-
-fn plain(failure: Failure) -> anyhow::Error {
-    anyhow!("{}", failure.message())
 }

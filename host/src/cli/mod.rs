@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use libremodular_sys::process_tree;
 
 use crate::package::Bundle;
 use crate::runtime::compile;
@@ -61,8 +62,8 @@ enum Command {
 pub fn main(bundle: &'static Bundle) -> ExitCode {
     // The program is also its own supervisor and compiler, which start before any thread does.
     match std::env::args_os().nth(1) {
-        Some(role) if role == libremodular_confine::SUPERVISOR_ARG => {
-            return libremodular_confine::supervise();
+        Some(role) if role == process_tree::SUPERVISOR_ARG => {
+            return process_tree::supervise();
         }
         Some(role) if role == compile::COMPILER_ARG => return compile::main(),
         Some(role) if role == doctor::kernel::TRIAL_ARG => return doctor::kernel::subject(),

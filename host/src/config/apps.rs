@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Roots, Section};
-use crate::package::manifest::Capability;
+use crate::package::manifest::{Capability, Program};
 use crate::package::{BridgeSettings, Catalog, Module};
 use crate::text::quoted;
 use crate::user::Paths;
@@ -54,7 +54,12 @@ pub fn parse(
 }
 
 impl App {
-    fn parse(name: &str, module: &Arc<Module>, mut block: Section, paths: &Paths) -> Result<Self> {
+    pub(super) fn parse(
+        name: &str,
+        module: &Arc<Module>,
+        mut block: Section,
+        paths: &Paths,
+    ) -> Result<Self> {
         let manifest = &module.manifest;
         let enabled = block.get("enabled")?.unwrap_or(false);
         let written: Option<String> = block.get("mode")?;
@@ -96,6 +101,14 @@ impl App {
         };
         block.finish()?;
         Ok(app)
+    }
+
+    /// What to look for: the path that the operator gave, or else the manifest's names.
+    pub fn names_of(&self, program: &Program) -> Vec<String> {
+        match &self.program {
+            Some(path) if program.main => vec![path.to_string_lossy().into_owned()],
+            _ => program.names.clone(),
+        }
     }
 
     /// The port that the hub connects to, in a socket mode.

@@ -1,22 +1,25 @@
 //! The operator's `config.toml`.
 
 mod apps;
+pub mod document;
 mod edit;
 mod section;
 pub mod template;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use apps::App;
 pub use edit::Edit;
 use section::Section;
 
-use crate::package::Catalog;
+use crate::package::{Catalog, Module};
 use crate::text::{nearest, quoted};
-use crate::user::{Paths, private};
+use crate::user::Paths;
+use libremodular_sys::private_file;
 
 const FORMAT: u32 = 1;
 const KIB: u64 = 1 << 10;
@@ -24,6 +27,7 @@ const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY_S: u64 = 86_400;
 
+#[derive(Clone)]
 pub struct Config {
     pub hub: Limits,
     pub security: Security,
@@ -45,6 +49,7 @@ pub struct Limits {
     pub max_work_files: u64,
 }
 
+#[derive(Clone)]
 pub struct Security {
     pub allow_dangerous_scripts: bool,
     pub audit_script_text: bool,
@@ -62,7 +67,7 @@ impl Config {
     /// With no file, nothing is enabled.
     pub fn load(paths: &Paths, catalog: &Catalog) -> Result<Self> {
         let file = paths.config_file();
-        let text = private::read(&file)?.unwrap_or_default();
+        let text = private_file::read(&file)?.unwrap_or_default();
         Self::parse(&text, paths, catalog).with_context(|| file.display().to_string())
     }
 
@@ -84,27 +89,61 @@ impl Config {
         })
     }
 
-    /// The target whose settings a module's bridge gets: the first that is enabled on a port.
-    pub fn app_of(&self, module: &str) -> Result<&App> {
-        let name = module.to_ascii_lowercase();
-        let own = self
+    /// The targets that the operator means by a module's or a target's name, all of one module.
+    pub fn apps_named(&self, name: &str) -> Result<Vec<&App>> {
+        let (name, module) = (name.to_ascii_lowercase(), |app: &App| {
+            app.module.manifest.name.clone()
+        });
+        let mut apps: Vec<_> = self
             .apps
             .iter()
-            .filter(|app| app.module.manifest.name == name || app.name == name);
-        own.min_by_key(|app| !(app.enabled && app.socket_port().is_some()))
-            .with_context(|| {
-                let meant = nearest(
-                    &name,
-                    self.apps
-                        .iter()
-                        .map(|app| app.module.manifest.name.as_str()),
-                );
-                format!(
-                    "{} is not a module; the nearest name is `{}`",
-                    quoted(module),
-                    meant.unwrap_or_default()
-                )
-            })
+            .filter(|app| module(app) == name || app.name == name)
+            .collect();
+        // A module that was granted under older rules may have taken another's name.
+        if apps.iter().any(|app| app.module.is_bundled()) {
+            apps.retain(|app| app.module.is_bundled());
+        }
+        let modules = self
+            .apps
+            .iter()
+            .map(|app| app.module.manifest.name.as_str());
+        let unknown = || {
+            format!(
+                "{} is not a module; {}",
+                quoted(&name),
+                nearest(&name, modules)
+                    .map_or_else(|all| all, |it| format!("the nearest name is `{it}`"))
+            )
+        };
+        let first = module(apps.first().with_context(unknown)?);
+        ensure!(
+            apps.iter().all(|app| module(app) == first),
+            "`{name}` is a module and also another module's target; remove one of the two"
+        );
+        Ok(apps)
+    }
+
+    /// The target whose settings a module's bridge gets: the first that is enabled on a port.
+    pub fn app_of(&self, module: &str) -> Result<&App> {
+        let apps = self.apps_named(module)?.into_iter();
+        apps.min_by_key(|app| !(app.enabled && app.socket_port().is_some()))
+            .context("it has no target")
+    }
+
+    /// `module`'s targets, with the settings that they have or would start with.
+    pub fn apps_of(&self, module: &Arc<Module>, paths: &Paths) -> Result<Vec<App>> {
+        let app = |name: &str| {
+            let is_it =
+                |app: &&App| app.name == name && app.module.manifest.name == module.manifest.name;
+            match self.apps.iter().find(is_it) {
+                Some(app) => Ok(App {
+                    module: module.clone(),
+                    ..app.clone()
+                }),
+                None => App::parse(name, module, Section::parse("")?, paths),
+            }
+        };
+        module.manifest.target_names().map(app).collect()
     }
 }
 

@@ -80,8 +80,9 @@ impl<'a> Section<'a> {
         let Some(unknown) = keys.find(|key| !self.valid.iter().any(|valid| valid == key)) else {
             return Ok(());
         };
-        let meant = nearest(unknown, self.valid.iter().map(String::as_str)).unwrap_or_default();
-        Err(self.error(unknown, format!("unknown key; did you mean `{meant}`?")))
+        let meant = nearest(unknown, self.valid.iter().map(String::as_str))
+            .map_or_else(|all| all, |it| format!("did you mean `{it}`?"));
+        Err(self.error(unknown, format!("unknown key; {meant}")))
     }
 
     pub fn error(&self, key: &str, problem: impl Display) -> Error {

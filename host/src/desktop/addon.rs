@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result, bail};
 
-use super::document::{Slot, Syntax};
-use super::files::{Content, Owner, Wish};
+use super::files::{Content, Owner, PlannedEdit};
 use crate::config::App;
-use crate::launch::Site;
+use crate::config::document::{KeyPath, Syntax};
 use crate::package::fill;
+use crate::policy::{Policy, ThisMachine, exposure};
 use crate::text::quoted;
 
 /// What stands for the target's module in the record of `setup`.
@@ -17,21 +17,21 @@ pub fn owner(app: &App) -> Owner {
 }
 
 /// `version` is the application's, as it prints it.
-pub fn wishes(site: &Site, version: Option<&str>) -> Result<Vec<Wish>> {
-    let (app, manifest) = (&site.app, site.manifest());
+pub fn edits(policy: &Policy, version: Option<&str>) -> Result<Vec<PlannedEdit>> {
+    let (app, manifest) = (&policy.app, policy.manifest());
     let Some(addon) = &manifest.addon else {
         return Ok(Vec::new());
     };
-    let settings = app.bridge_settings(&site.paths);
+    let settings = app.bridge_settings(&policy.paths);
     let files = app.module.unpack(&app.module.package()?.0, &settings)?;
-    let wish = |path: &str, content| -> Result<Wish> {
-        Ok(Wish {
+    let planned = |path: &str, content| -> Result<PlannedEdit> {
+        Ok(PlannedEdit {
             owner: owner(app),
-            path: place(site, path, version)?,
+            path: place(policy, path, version)?,
             content,
         })
     };
-    let mut wishes = Vec::new();
+    let mut edits = Vec::new();
     for file in &addon.files {
         let bridge = manifest.bridge.as_ref().map(|it| it.file.as_str());
         let name = file.source.strip_prefix("{package}/").or(bridge);
@@ -41,29 +41,29 @@ pub fn wishes(site: &Site, version: Option<&str>) -> Result<Vec<Wish>> {
             bytes: bytes.with_context(missing)?,
             executable: file.executable,
         };
-        wishes.push(wish(&file.path, content)?);
+        edits.push(planned(&file.path, content)?);
     }
     for setting in &addon.settings {
-        let slot = Slot::new(Syntax::Ini, &[&setting.section], &setting.key);
-        let content = Content::Value(slot, setting.value.as_str().into());
-        wishes.push(wish(&setting.path, content)?);
+        let key_path = KeyPath::new(Syntax::Ini, &[&setting.section], &setting.key);
+        let content = Content::Value(key_path, setting.value.as_str().into());
+        edits.push(planned(&setting.path, content)?);
     }
     for line in &addon.lines {
         let syntax = Syntax::Line {
             before: line.before.clone(),
             empty: line.empty.clone(),
         };
-        let slot = Slot::new(syntax, &[], &line.conflicts_with);
-        wishes.push(wish(
+        let key_path = KeyPath::new(syntax, &[], &line.conflicts_with);
+        edits.push(planned(
             &line.path,
-            Content::Value(slot, line.line.as_str().into()),
+            Content::Value(key_path, line.line.as_str().into()),
         )?);
     }
-    Ok(wishes)
+    Ok(edits)
 }
 
-fn place(site: &Site, template: &str, version: Option<&str>) -> Result<PathBuf> {
-    let paths = &site.paths;
+fn place(policy: &Policy, template: &str, version: Option<&str>) -> Result<PathBuf> {
+    let paths = &policy.paths;
     let path = PathBuf::from(fill(template, |name| match name {
         "config" => paths.config_home.to_str().map(Into::into),
         "data" => paths.data_home.to_str().map(Into::into),
@@ -72,6 +72,8 @@ fn place(site: &Site, template: &str, version: Option<&str>) -> Result<PathBuf> 
     // Validation saw the template. Links, and XDG folders inside one another, show only here.
     let mut own = paths.protected();
     own.push(paths.data.clone());
-    libremodular_confine::check_root(&path, true, &own).map_err(Error::msg)?;
-    Ok(path)
+    match exposure(&path, true, &own, &ThisMachine) {
+        Some(fault) => bail!(fault),
+        None => Ok(path),
+    }
 }

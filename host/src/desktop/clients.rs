@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
-use super::document::{Slot, Syntax};
-use super::files::{self, Content, Owner, Wish};
+use super::files::{self, Content, Owner, PlannedEdit};
+use crate::config::document::{KeyPath, Syntax};
 use crate::user::Paths;
 
 const ENTRY: &str = "libremodular";
@@ -90,27 +90,27 @@ impl Client {
         folder.is_dir() || file.exists() || which::which(self.names().2).is_ok()
     }
 
-    fn slot(self) -> Slot {
+    fn key_path(self) -> KeyPath {
         match self {
-            Self::Vscode => Slot::new(Syntax::Json, &["servers"], ENTRY),
-            Self::Codex => Slot::new(Syntax::Toml, &["mcp_servers"], ENTRY),
-            _ => Slot::new(Syntax::Json, &["mcpServers"], ENTRY),
+            Self::Vscode => KeyPath::new(Syntax::Json, &["servers"], ENTRY),
+            Self::Codex => KeyPath::new(Syntax::Toml, &["mcp_servers"], ENTRY),
+            _ => KeyPath::new(Syntax::Json, &["mcpServers"], ENTRY),
         }
     }
 
     /// The hub's entry as it is now.
     pub fn entry(self, paths: &Paths) -> Result<Option<Value>> {
         let file = files::read(&self.file(paths))?;
-        self.slot().get(&file.unwrap_or_default())
+        self.key_path().get(&file.unwrap_or_default())
     }
 
     /// The entry as it should be. Keys that the user added to it stay.
-    pub fn wish(self, paths: &Paths) -> Result<Wish> {
+    pub fn planned(self, paths: &Paths) -> Result<PlannedEdit> {
         let object = |value: Option<Value>| match value {
             Some(Value::Object(members)) => members,
             _ => Map::new(),
         };
-        // A file that cannot be read is reported when the wish is planned.
+        // A file that cannot be read is reported when the planned is planned.
         let mut entry = object(self.entry(paths).unwrap_or_default());
         if matches!(self, Self::ClaudeCode | Self::Vscode) {
             entry.insert("type".into(), "stdio".into());
@@ -131,10 +131,10 @@ impl Client {
         if !variables.is_empty() || entry.contains_key("env") {
             entry.insert("env".into(), variables.into());
         }
-        Ok(Wish {
+        Ok(PlannedEdit {
             owner: self.owner(),
             path: self.file(paths),
-            content: Content::Value(self.slot(), entry.into()),
+            content: Content::Value(self.key_path(), entry.into()),
         })
     }
 }

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::contract::Failure;
-use crate::launch::Site;
+use crate::instance::Programs;
+use crate::outcome::Failure;
 use crate::package::Manifest;
 use crate::package::manifest::Program;
+use crate::policy::{Policy, wrapper_of};
 
 const SYSTEM_FLATPAKS: &str = "/var/lib/flatpak/exports/bin";
 
@@ -42,28 +43,29 @@ pub struct Unusable {
 }
 
 /// Checks the programs that the target's mode needs, confined.
-pub async fn examine(site: &Site) -> Result<Installation, Unusable> {
-    let manifest = site.manifest();
+pub async fn examine(programs: &Programs) -> Result<Installation, Unusable> {
+    let policy = &*programs.policy;
+    let (manifest, rights) = (policy.manifest(), policy.decide_anew());
     let mut found = Installation {
         program: None,
         version: None,
     };
-    for (name, program) in needed(site) {
-        let candidates = site.candidates(program);
+    for (name, program) in needed(policy) {
+        let candidates = &rights.programs[name];
         let is_first = found.program.is_none();
         let unusable = |message, cause| Unusable {
             cause,
             message,
             install: program.install.clone(),
         };
-        let elsewhere = || flatpak(site).filter(|_| is_first && site.app.program.is_none());
+        let elsewhere = || flatpak(policy).filter(|_| is_first && policy.app.program.is_none());
         if let Some(path) = candidates.first().cloned().or_else(elsewhere)
-            && let Some(kind) = sandbox(&path)
-            && (site.confine || candidates.is_empty() || site.app.socket_port().is_some())
+            && let Some(kind) = wrapper_of(&path)
+            && (rights.is_confined || candidates.is_empty() || policy.app.socket_port().is_some())
         {
             return Err(unusable(explain(manifest, kind, &path), Cause::Other));
         }
-        let is_absent = is_first && candidates.is_empty();
+        let is_absent = is_first && candidates.is_empty() && !rights.withheld.contains_key(name);
         let cause = || {
             if is_absent {
                 Cause::Absent
@@ -72,14 +74,14 @@ pub async fn examine(site: &Site) -> Result<Installation, Unusable> {
             }
         };
         let failed = |failure: Failure| unusable(failure.message().to_owned(), cause());
-        let path = site.find(name, None).await.map_err(failed)?;
+        let path = programs.find(name, None).await.map_err(failed)?;
         if is_first {
             // It is there, so installing it is no way out.
             let broken = |failure| Unusable {
                 install: None,
                 ..failed(failure)
             };
-            let printed = site.version(name, None).await.map_err(broken)?;
+            let printed = programs.version(name, None).await.map_err(broken)?;
             found.version = version_in(&printed);
             found.program = Some(path);
             if let Some((version, oldest)) =
@@ -98,9 +100,9 @@ pub async fn examine(site: &Site) -> Result<Installation, Unusable> {
 }
 
 /// The main program, then the others that the mode starts.
-fn needed(site: &Site) -> Vec<(&str, &Program)> {
-    let manifest = site.manifest();
-    let is_used = |name: &str| match site.app.socket_port() {
+fn needed(policy: &Policy) -> Vec<(&str, &Program)> {
+    let manifest = policy.manifest();
+    let is_used = |name: &str| match policy.app.socket_port() {
         Some(_) => {
             let first = manifest.launch.as_ref().and_then(|it| it.steps.first());
             first.is_some_and(|step| step.program == name)
@@ -117,23 +119,13 @@ fn needed(site: &Site) -> Vec<(&str, &Program)> {
 }
 
 /// A Flatpak's command is its reversed domain name, which ends in the application's own.
-fn flatpak(site: &Site) -> Option<PathBuf> {
-    let ending = format!(".{}", site.manifest().name);
-    let user = site.paths.data_home.join("flatpak/exports/bin");
+fn flatpak(policy: &Policy) -> Option<PathBuf> {
+    let ending = format!(".{}", policy.manifest().name);
+    let user = policy.paths.data_home.join("flatpak/exports/bin");
     let folders = [user.read_dir(), Path::new(SYSTEM_FLATPAKS).read_dir()];
     let entries = folders.into_iter().flatten().flatten().flatten();
     let mut commands = entries.map(|entry| entry.path());
     commands.find(|path| path.to_string_lossy().to_lowercase().ends_with(&ending))
-}
-
-fn sandbox(path: &Path) -> Option<&'static str> {
-    let resolved = path.canonicalize().unwrap_or_default();
-    if path.iter().chain(&resolved).any(|part| part == "flatpak") {
-        Some("Flatpak")
-    } else {
-        // Every Snap's command is a link to the program `snap`.
-        (path.starts_with("/snap") || resolved.ends_with("snap")).then_some("Snap")
-    }
 }
 
 fn explain(manifest: &Manifest, kind: &str, path: &Path) -> String {

@@ -5,7 +5,6 @@
 
 pub mod addon;
 pub mod clients;
-pub mod document;
 pub mod files;
 pub mod installation;
 pub mod running;

@@ -2,20 +2,17 @@
 
 use std::env;
 use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustix::fs::Mode;
-use rustix::process::{setsid, umask};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::running::Running;
-use crate::launch::{Site, Unpacked};
+use crate::instance::{Programs, Unpacked};
 use crate::package::desktop::Step;
 use crate::package::fill;
 use crate::text::random_hex;
-use crate::user::private;
+use libremodular_sys::private_file;
 
 /// Marks what was started from here, and holds that launch's `{unique}`.
 const MARK: &str = "LIBREMODULAR_LAUNCH";
@@ -25,7 +22,7 @@ const GAVE_UP: &str = "bridge did not start";
 const LAST_LINES: usize = 15;
 
 pub struct Request<'a> {
-    pub site: &'a Site,
+    pub programs: &'a Programs,
     pub background: bool,
     pub bridge_file: Option<PathBuf>,
 }
@@ -37,8 +34,8 @@ pub struct Session {
 
 impl Request<'_> {
     pub async fn start(&self, steps: &[Step]) -> Result<Session> {
-        let (site, manifest) = (self.site, self.site.manifest());
-        let (skipped, unique) = match Running::find(manifest, &site.paths) {
+        let (policy, manifest) = (&self.programs.policy, self.programs.policy.manifest());
+        let (skipped, unique) = match Running::find(manifest, &policy.paths) {
             None => (0, random_hex::<12>()),
             // Our own application, whose bridge is a later step and was stopped.
             Some(open) if steps.len() > 1 && open.variable(MARK).is_some() => {
@@ -58,8 +55,8 @@ impl Request<'_> {
             self.background || skipped > 0 || has_display.iter().flatten().any(|it| !it.is_empty()),
             "there is no display for a window; add --background, or set DISPLAY"
         );
-        let settings = site.app.bridge_settings(&site.paths);
-        let unpacked = Unpacked::new(&site.app.module, &settings, &site.paths)?;
+        let settings = policy.app.bridge_settings(&policy.paths);
+        let unpacked = Unpacked::new(&policy.app.module, &settings, &policy.paths)?;
         unpacked.restore()?;
 
         // Nothing starts unless every step can.
@@ -69,8 +66,8 @@ impl Request<'_> {
             let command = self.command(other.unwrap_or(step), &unpacked.folder, &unique);
             commands.push(command.await?);
         }
-        let log = site.paths.state.join(format!("{}.log", manifest.name));
-        private::write(&log, b"")?;
+        let log = policy.paths.state.join(format!("{}.log", manifest.name));
+        private_file::write(&log, b"")?;
         let output = File::options().append(true).open(&log)?;
         let mut children = Vec::new();
         for mut command in commands {
@@ -86,10 +83,9 @@ impl Request<'_> {
     }
 
     async fn command(&self, step: &Step, package: &Path, unique: &str) -> Result<Command> {
-        let (app, paths) = (&self.site.app, &self.site.paths);
-        let found = self.site.find(&step.program, None).await;
-        let program = found.map_err(|failure| anyhow!("{}", failure.message()))?;
-        let own = self.site.manifest().bridge.as_ref();
+        let (app, paths) = (&self.programs.policy.app, &self.programs.policy.paths);
+        let program = self.programs.find(&step.program, None).await?;
+        let own = self.programs.policy.manifest().bridge.as_ref();
         let bridge = self.bridge_file.clone();
         let bridge = bridge.or(own.map(|bridge| package.join(&bridge.file)));
         let fill = |template: &str| {
@@ -128,18 +124,7 @@ impl Request<'_> {
             command.env(key, fill(template)?);
         }
         command.current_dir(&paths.home).stdin(Stdio::null());
-
-        let is_private = step.private_socket;
-        let detach = move || {
-            setsid()?;
-            if is_private {
-                // Connecting takes the right to write, so saved documents can stay readable.
-                umask(umask(Mode::empty()) | Mode::WGRP | Mode::WOTH);
-            }
-            Ok(())
-        };
-        // SAFETY: between fork and exec the closure only makes system calls.
-        unsafe { command.pre_exec(detach) };
+        libremodular_sys::session::detach(&mut command, step.private_socket);
         Ok(command)
     }
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Arguments;
+use crate::capability::contract::Page;
 use crate::config::Limits;
-use crate::contract::{Failure, Page};
+use crate::outcome::Failure;
 use crate::text::{nearest, quoted};
 
 pub const DEFAULT_PICTURE_SIZE: u32 = 1024;
@@ -153,9 +154,10 @@ impl Reader<'_> {
     /// Some clients add arguments of their own, so an unknown one is only a warning.
     fn finish(self) {
         for key in self.arguments.keys().take(3) {
-            let meant = nearest(key, self.known.iter().copied()).unwrap_or_default();
+            let meant = nearest(key, self.known.iter().copied())
+                .map_or_else(|all| all, |it| format!("did you mean `{it}`?"));
             self.warnings.push(format!(
-                "the unknown argument {} was ignored; did you mean `{meant}`?",
+                "the unknown argument {} was ignored; {meant}",
                 quoted(key)
             ));
         }

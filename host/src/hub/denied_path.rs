@@ -1,86 +1,94 @@
 //! When the kernel has kept a script from a path, the line that would allow it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use libremodular_confine::{check_root, is_system_readable};
+use libremodular_sys::folders::Route;
+use libremodular_sys::sandbox::is_system_readable;
 
-use crate::contract::Outcome;
-use crate::launch::Site;
+use crate::outcome::ScriptError;
+use crate::policy::{Judge, Policy, Purpose, ThisMachine};
 use crate::text::shell_word;
 
 /// Longer text in a message is not taken for a path.
 const MAX_PATH_BYTES: usize = 1024;
 
-pub fn hint(site: &Site, outcome: &Outcome) -> Option<String> {
-    let error = outcome.error.as_ref().filter(|_| site.confine)?;
+/// `error` is as the hub saw it. An added package's bridge could still make one up, so there the
+/// path must also be one that the script or the operator has named.
+pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String> {
+    let (rights, target) = (policy.rights(), &policy.app.name);
     let is_certain = error.kind == "PermissionError" || error.message.contains("Permission denied");
-    let roots = &site.app.roots;
-    let under = |path: &Path, roots: &[PathBuf]| roots.iter().any(|root| path.starts_with(root));
-    let own = [
-        site.work_dir.clone(),
-        site.paths.profile(&site.app.name, ""),
-    ];
-    let is_readable = |path: &Path| under(path, &roots.read) || is_system_readable(path);
-    let path = paths_in(&error.message, &site.work_dir).find(|path| {
+    let lies_in = |path: &Path, is_meant: fn(&Purpose) -> bool| {
+        let real = Route::to(path).end;
+        rights
+            .folders
+            .iter()
+            .any(|it| is_meant(&it.purpose) && real.starts_with(&it.real))
+    };
+    let is_readable = |path: &Path| lies_in(path, |_| true) || is_system_readable(path);
+    let path = paths_in(&error.message, &policy.work_dir).find(|path| {
+        let mut last_names = path.iter().rev().take(2).filter(|name| name.len() > 1);
+        let is_named = policy.app.module.is_bundled()
+            || last_names.any(|name| script.contains(&*name.to_string_lossy()));
         // Applications often report a path that they cannot open as missing or damaged.
-        let is_suspect = is_certain || (path.exists() && !is_readable(path));
-        is_suspect && !under(path, &own) && !under(path, &roots.write)
-    })?;
+        (is_certain || (path.exists() && !is_readable(path)))
+            && (is_named || lies_in(path, Purpose::is_read_root))
+            && !lies_in(path, Purpose::is_written)
+    });
+    let path = path.filter(|_| rights.is_confined)?;
 
-    let folder = if path.is_dir() { &path } else { path.parent()? };
-    let protected = site.paths.protected();
-    let work = site.paths.work_dir("");
+    let list = |folder: &Path| toml::Value::from(vec![folder.to_string_lossy().as_ref()]);
+    let asking = format!(
+        "or ask the user to add this under [apps.{target}] in config.toml and restart the hub:"
+    );
+    let (name, work) = (path.display(), policy.paths.work_dir(""));
     if let Some(other) = path
         .strip_prefix(&work)
         .ok()
         .and_then(|rest| rest.iter().next())
     {
-        let list = toml::Value::from(vec![work.join(other).to_string_lossy().as_ref()]);
         return Some(format!(
-            "{} is in another target's work directory. Pass files through a write root that both targets \
-             have, or ask the user to add this under [apps.{}] in config.toml and restart the hub:\nextra_read_roots = {list}",
-            path.display(),
-            site.app.name
+            "{name} is in another target's work directory. Pass files through a write root that both \
+             targets have, {asking}\nextra_read_roots = {}",
+            list(&work.join(other))
         ));
     }
-    if under(&path, &protected) {
+    if policy
+        .paths
+        .protected()
+        .iter()
+        .any(|own| path.starts_with(own))
+    {
         return Some(format!(
-            "{} is one of the hub's own files, which no script may reach.",
-            path.display()
+            "{name} is one of the hub's own files, which no script may reach."
         ));
     }
-    let list = toml::Value::from(vec![folder.to_string_lossy().as_ref()]);
+    let folder = if path.is_dir() { &path } else { path.parent()? };
+    let (judge, list) = (
+        Judge::new(&policy.config, &policy.paths, &ThisMachine),
+        list(folder),
+    );
     let command = format!(
         "libremodular-mcp allow {} --module {}",
         shell_word(folder),
-        site.manifest().name
+        policy.manifest().name
     );
-    let mut ways = Vec::new();
-    if !is_readable(&path) && path.exists() && check_root(folder, false, &protected).is_ok() {
-        ways.push(format!("to read: extra_read_roots = {list} ({command})"));
+    let mut ways = String::new();
+    if !is_readable(&path) && path.exists() && judge.fault(folder, &Purpose::ReadRoot).is_none() {
+        ways += &format!("\nto read: extra_read_roots = {list} ({command})");
     }
-    if check_root(folder, true, &protected).is_ok() {
-        ways.push(format!(
-            "to write: extra_write_roots = {list} ({command} --write)"
-        ));
+    if judge.fault(folder, &Purpose::WriteRoot).is_none() {
+        ways += &format!("\nto write: extra_write_roots = {list} ({command} --write)");
     }
-    let place = if under(&path, &roots.read) {
-        "lies in a read-only root"
-    } else {
-        "is outside what it was granted"
+    let place = match lies_in(&path, Purpose::is_read_root) {
+        true => "lies in a read-only root",
+        false => "is outside what it was granted",
     };
-    let mut hint = format!(
-        "The script is confined, and {} {place}. Work under LMM_WORK_DIR",
-        path.display()
-    );
-    if !ways.is_empty() {
-        let name = &site.app.name;
-        hint += &format!(
-            ", or ask the user to add this under [apps.{name}] in config.toml and restart the hub:\n{}",
-            ways.join("\n")
-        );
-    }
-    Some(hint)
+    let hint = format!("The script is confined, and {name} {place}. Work under LMM_WORK_DIR");
+    Some(if ways.is_empty() {
+        hint
+    } else {
+        format!("{hint}, {asking}{ways}")
+    })
 }
 
 /// The paths that a message quotes, or ends with.
@@ -97,7 +105,7 @@ fn paths_in<'a>(message: &'a str, work_dir: &'a Path) -> impl Iterator<Item = Pa
         let is_path = (text.starts_with('/') || text.starts_with("../"))
             && text.len() < MAX_PATH_BYTES
             && !text.contains('\n');
-        is_path.then(|| normalised(&work_dir.join(text)))
+        is_path.then(|| Route::through(&work_dir.join(text), &|_| None).end)
     })
 }
 
@@ -115,16 +123,4 @@ fn quotation(text: &str) -> Option<String> {
             c => inside.push(c),
         }
     }
-}
-
-fn normalised(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use libremodular_audit::Guard;
-use libremodular_guard::{Approved, Policy, Verdict};
+use libremodular_guard::{Approved, Verdict};
 use serde_json::{Value, json};
 
 use super::arguments::{DEFAULT_PICTURE_SIZE, Execute};
@@ -11,10 +11,11 @@ use super::files::Report;
 use super::picture::Capture;
 use super::verdict::{self, Conclusion};
 use super::{Answer, Arguments, Hub, Target, denied_path, fit};
-use crate::call::{Call, Caller, Fate};
+use crate::call::{Call, Caller, ScriptProgress};
 use crate::capability::Script;
-use crate::contract::{Failure, Outcome, ScriptError};
+use crate::outcome::{Failure, Outcome, ScriptError};
 use crate::package::fill;
+use crate::policy::Purpose;
 use crate::sync::blocking;
 use crate::text::{cut, sha256, timestamp, without_bom};
 
@@ -29,6 +30,8 @@ pub(super) struct Extras {
     pub warnings: Vec<String>,
     /// Lines that go before the script's own on `stderr`.
     pub guard_warnings: Vec<String>,
+    /// The hub's own, which goes before the module's.
+    pub hint: Option<String>,
     pub files: Report,
     pub capture: Option<Capture>,
 }
@@ -58,27 +61,39 @@ impl Hub {
         let name = call.record().entry.target_app.clone();
         let target = self.target(&name)?;
         self.check_size(&request.script)?;
-        target.hail();
         let approved = self.guard(target, request.script, call, extras).await?;
 
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
         extras.warnings.extend(self.recover_files(target).await);
         let files = self.watch_files(target, &approved, call).await;
-        let undo = request.undo;
+        let (undo, text) = (request.undo, approved.text().to_owned());
         let outcome = tokio::select! {
             biased;
             outcome = guest.execute(Script { approved, undo }) => outcome,
             never = files.follow() => match never {},
         };
-        let fate = call.record().fate.clone();
-        extras.files = files.finish(&fate).await;
+        let progress = call.record().progress.clone();
+        let error = call
+            .record()
+            .outcome
+            .error
+            .clone()
+            .filter(|_| target.launcher().is_some());
+        extras.hint = error.and_then(|error| denied_path::hint(&target.policy, &text, &error));
+        extras.files = files.finish(&progress).await;
         extras.warnings.append(&mut extras.files.warnings);
-        if !matches!(fate, Fate::NotSent | Fate::Declined(_)) {
+        if !matches!(
+            progress,
+            ScriptProgress::NotSent | ScriptProgress::Declined(_)
+        ) {
             *target.last_script.lock() = None;
         }
 
-        if request.capture && outcome.is_ok() && matches!(fate, Fate::Succeeded | Fate::Failed) {
+        if request.capture
+            && outcome.is_ok()
+            && matches!(progress, ScriptProgress::Succeeded | ScriptProgress::Failed)
+        {
             call.clock.restart(self.config.hub.default_timeout);
             extras.capture = self
                 .capture(
@@ -127,7 +142,7 @@ impl Hub {
         call: &Call,
         extras: &mut Extras,
     ) -> Result<Approved, Failure> {
-        let manifest = &target.authority.app.module.manifest;
+        let manifest = &target.policy.app.module.manifest;
         if !manifest.is_python() {
             // Only the kernel stands between such a script and the user's files.
             if !self.config.security.confine {
@@ -166,7 +181,7 @@ impl Hub {
             }
             Verdict::Refused { ids, reason } => {
                 record.entry.guard = Guard::Checked(ids.into_iter().map(Into::into).collect());
-                record.fate = Fate::Refused(reason);
+                record.progress = ScriptProgress::Refused(reason);
                 Err(Failure::Denied("the guard refused the script".into()))
             }
             Verdict::SyntaxError {
@@ -177,14 +192,14 @@ impl Hub {
                     message,
                     traceback,
                 });
-                record.fate = Fate::Unreadable;
+                record.progress = ScriptProgress::Unreadable;
                 Err(Failure::Denied("the script has a syntax error".into()))
             }
         }
     }
 
-    fn guard_policy(&self, target: &Target) -> Policy {
-        let (app, work_dir) = (&target.authority.app, &target.authority.work_dir);
+    fn guard_policy(&self, target: &Target) -> libremodular_guard::Policy {
+        let (app, work_dir) = (&target.policy.app, &target.policy.work_dir);
         let work = work_dir.to_string_lossy().into_owned();
         let mut environment = vec![("LMM_WORK_DIR".to_owned(), work.clone())];
         let is_launched = target.launcher().is_some();
@@ -197,9 +212,14 @@ impl Hub {
                 environment.extend(value.map(|value| (key.clone(), value)));
             }
         }
-        Policy {
+        libremodular_guard::Policy {
             work_dir: work_dir.clone(),
-            write_roots: app.roots.write.clone(),
+            write_roots: target
+                .policy
+                .rights()
+                .folders_for(Purpose::WriteRoot)
+                .map(|it| it.real.clone())
+                .collect(),
             home: Some(self.paths.home.clone()),
             current_dir: is_launched.then(|| work_dir.clone()),
             environment,
@@ -235,22 +255,17 @@ impl Hub {
         extras.warnings.extend(logged.err().filter(is_news));
 
         if let Some(target) = target {
-            if let Some(hint) = target
-                .launcher()
-                .and_then(|it| denied_path::hint(&it.site, outcome))
-            {
-                outcome.hint = Some(hint);
-            }
+            outcome.hint = extras.hint.take().or(outcome.hint.take());
             if is_wanted {
                 extras.warnings.splice(..0, target.take_notices());
             } else if let Some(launcher) = target.launcher() {
                 let unheard = extras.warnings.iter().chain(&outcome.warnings);
                 let notices = unheard.map(|warning| format!("Of a cancelled call: {warning}"));
-                launcher.site.notices.extend(notices);
+                launcher.starter.notices.extend(notices);
             }
         }
         let was_started = conclusion.was_started;
-        let work_dir = target.map(|target| target.authority.work_dir.as_path());
+        let work_dir = target.map(|target| target.policy.work_dir.as_path());
         let answer = fit::script_answer(&name, conclusion, extras, work_dir, &self.frame(caller));
         if let Some(target) = target.filter(|_| was_started && !is_wanted) {
             *target.last_script.lock() = Some(remembered(&answer.body));

@@ -8,9 +8,9 @@ use super::execute::Extras;
 use super::verdict::Conclusion;
 use super::{Answer, Inline};
 use crate::call::Stream;
-use crate::contract::Rollback;
 use crate::text::TRUNCATED;
-use crate::user::{Folder, Token};
+use crate::user::Token;
+use libremodular_sys::folders::Folder;
 
 /// Under 1 MB, with room for the JSON-RPC envelope.
 const MAX_ANSWER_BYTES: usize = 990_000;
@@ -52,6 +52,7 @@ pub(super) fn script_answer(
         mut outcome,
         result,
         cut,
+        max_output_bytes,
         truncated,
         ..
     } = conclusion;
@@ -60,8 +61,10 @@ pub(super) fn script_answer(
         .filter(|stream| cut.contains(stream))
     {
         let text = stream.of(&mut outcome);
+        let mark = TRUNCATED.get(..max_output_bytes).unwrap_or(TRUNCATED);
+        text.truncate(text.floor_char_boundary(max_output_bytes - mark.len()));
         token.inspect(|token| token.redact_end(text));
-        *text += TRUNCATED;
+        *text += mark;
     }
     let guard_lines: String = extras
         .guard_warnings
@@ -71,7 +74,6 @@ pub(super) fn script_answer(
     let theirs = outcome.warnings.into_iter().take(MAX_WARNINGS);
     extras.warnings.extend(theirs);
 
-    let error = outcome.error.map(|error| json!({ "type": error.kind, "message": error.message, "traceback": error.traceback }));
     let fields: [(&str, Option<Value>); _] = [
         ("app", Some(app.into())),
         ("status", Some(status.into())),
@@ -80,15 +82,10 @@ pub(super) fn script_answer(
         ("stdout", Some(outcome.stdout.into())),
         ("stderr", Some((guard_lines + &outcome.stderr).into())),
         ("result", Some(result)),
-        ("error", Some(error.into())),
+        ("error", Some(json!(outcome.error))),
         ("truncated", Some(truncated.into())),
         ("hint", outcome.hint.map(Into::into)),
-        (
-            "rollback",
-            outcome
-                .rollback
-                .map(|rollback| rollback_word(rollback).into()),
-        ),
+        ("rollback", outcome.rollback.map(|it| json!(it))),
         (
             "screenshot",
             extras
@@ -153,14 +150,6 @@ pub(super) fn state_answer(mut body: Value, picture: Option<Inline>, frame: &Fra
         body,
         picture,
         is_error,
-    }
-}
-
-fn rollback_word(rollback: Rollback) -> &'static str {
-    match rollback {
-        Rollback::Complete => "complete",
-        Rollback::Attempted => "attempted",
-        Rollback::NotDone => "none",
     }
 }
 

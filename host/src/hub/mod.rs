@@ -27,7 +27,7 @@ use target::Target;
 
 use crate::call::{Call, Caller};
 use crate::config::Config;
-use crate::contract::Failure;
+use crate::outcome::Failure;
 use crate::package::Catalog;
 use crate::runtime::Runtime;
 use crate::text::{nearest, quoted, random_hex};
@@ -158,11 +158,9 @@ impl Hub {
         {
             broken.problem.clone()
         } else {
-            let meant = nearest(name, self.catalog.target_names()).unwrap_or(HUB);
-            format!(
-                "{} is not a target; the nearest name is `{meant}`",
-                quoted(name)
-            )
+            let meant = nearest(name, self.catalog.target_names().chain([HUB]))
+                .map_or_else(|all| all, |it| format!("the nearest name is `{it}`"));
+            format!("{} is not a target; {meant}", quoted(name))
         };
         let enabled = if self.targets.is_empty() {
             "none".into()

@@ -8,11 +8,14 @@ use serde_json::{Value, json};
 use super::state::View;
 use super::{Hub, Target};
 use crate::call::Call;
-use crate::contract::{Failure, Versions};
+use crate::outcome::{Failure, Versions};
+use crate::policy::Purpose;
 use crate::text::cut;
 
 /// What a module may spend on a probe. The hub's own work for it is off this clock.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+/// With that work: loading the module, and asking its programs for their versions.
+const PATIENCE: Duration = Duration::from_secs(8);
 
 impl Hub {
     pub(super) async fn overview(&self, call: &Arc<Call>, warnings: &mut Vec<String>) -> View {
@@ -47,11 +50,14 @@ impl Hub {
     async fn describe(&self, target: &Target, whole: &Call) -> Value {
         // Each probe has its own clock and limits, so that one module cannot spend another's.
         let call = whole.part(PROBE_TIMEOUT);
-        let probed: Result<Versions, Failure> =
-            async { self.guest(target, &call, true).await?.probe().await }.await;
+        let probe = async { self.guest(target, &call, true).await?.probe().await };
+        let late = format!("it gave no answer within {PATIENCE:?}; ask again in a moment");
+        let probed = tokio::time::timeout(PATIENCE, probe)
+            .await
+            .unwrap_or(Err(Failure::Busy(late)));
         whole.absorb(&call, target.name());
 
-        let app = &target.authority.app;
+        let app = &target.policy.app;
         let short = |text: &Option<String>| text.as_deref().map(|text| cut(text, 100));
         let versions = probed.as_ref().ok();
         let mut entry = json!({
@@ -61,15 +67,18 @@ impl Hub {
             "app_version": versions.and_then(|it| short(&it.application)),
             "bridge_version": versions.and_then(|it| short(&it.bridge)),
             "usage": app.module.manifest.target(&app.name).map(|it| it.usage.trim()),
-            "work_dir": target.authority.work_dir.to_string_lossy(),
+            "work_dir": target.policy.work_dir.to_string_lossy(),
         });
-        for (key, roots) in [
-            ("read_roots", &app.roots.read),
-            ("write_roots", &app.roots.write),
-        ] {
-            if !roots.is_empty() {
-                entry[key] = roots.iter().map(|root| root.to_string_lossy()).collect();
-            }
+        for folder in &target.policy.rights().folders {
+            let key = match &folder.purpose {
+                Purpose::WriteRoot => "write_roots",
+                purpose if purpose.is_read_root() => "read_roots",
+                _ => continue,
+            };
+            let earlier = entry[key].as_array().cloned().unwrap_or_default();
+            entry[key] = [earlier, vec![folder.named.to_string_lossy().into()]]
+                .concat()
+                .into();
         }
         if let Err(failure) = &probed {
             entry["reason"] = cut(failure.message(), 1000).into();

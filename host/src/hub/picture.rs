@@ -1,7 +1,7 @@
 //! A module's picture: checked, kept as a file, and scaled for the model.
 
 use std::fs;
-use std::io::{Cursor, ErrorKind, Write};
+use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use crate::call::Call;
 use crate::runtime::Guest;
 use crate::sync::{Shared, blocking};
 use crate::text::sha256;
-use crate::user::private;
+use libremodular_sys::private_file;
 
 const MAX_PNG_BYTES: usize = 32 << 20;
 const MAX_SIDE: u32 = 4096;
@@ -96,9 +96,7 @@ impl Gallery {
             None => inline(png, max_size)?,
         };
         *last = Some((key, inline.clone()));
-        let path = self
-            .save(target, png)
-            .with_context(|| format!("cannot write in {}", self.folder.display()))?;
+        let path = self.save(target, png)?;
         self.prune();
         Ok(Capture {
             path: path.to_string_lossy().into_owned(),
@@ -107,18 +105,13 @@ impl Gallery {
     }
 
     fn save(&self, target: &str, png: &[u8]) -> Result<PathBuf> {
-        private::create_folder(&self.folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(png)?;
         let mut time = chrono::Utc::now();
         loop {
             let path = self
                 .folder
                 .join(format!("{target}-{}.png", time.format("%Y%m%dT%H%M%S%3fZ")));
-            match draft.persist_noclobber(&path) {
-                Ok(_) => return Ok(path),
-                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => draft = taken.file,
-                Err(failed) => return Err(failed.error.into()),
+            if private_file::write_new(&path, png)? {
+                return Ok(path);
             }
             time += Duration::from_millis(1);
         }

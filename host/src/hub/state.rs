@@ -9,7 +9,7 @@ use super::picture::Capture;
 use super::verdict::status_of;
 use super::{Answer, Arguments, HUB, Hub, fit};
 use crate::call::{Call, Caller};
-use crate::contract::{Failure, Versions};
+use crate::outcome::{Failure, Versions};
 use crate::text::timestamp;
 
 /// More than any answer could carry, so it is refused before it is parsed.
@@ -83,7 +83,6 @@ impl Hub {
             return Ok(self.overview(call, warnings).await);
         }
         let target = self.target(name)?;
-        target.hail();
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
         warnings.extend(self.recover_files(target).await);
@@ -109,7 +108,7 @@ impl Hub {
         guest.retire();
         warnings.dedup();
         Ok(View {
-            versions: snapshot.versions,
+            versions: snapshot.versions.into(),
             state,
             capture,
         })

@@ -1,4 +1,4 @@
-//! An enabled target: its authority, its module's code, and whose turn it is.
+//! An enabled target: its policy, its module's code, and whose turn it is.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,18 +12,21 @@ use tokio::sync::{Mutex, MutexGuard, OnceCell};
 use super::Hub;
 use crate::bridge::Port;
 use crate::call::Call;
-use crate::capability::{Authority, Capabilities, Quota, Reach};
+use crate::capability::{Capabilities, Reach};
 use crate::config::Config;
-use crate::contract::Failure;
-use crate::launch::{Launcher, Site};
+use crate::instance::Launcher;
+use crate::outcome::Failure;
+use crate::policy::Policy;
 use crate::runtime::{Guest, Linked, Runtime};
 use crate::sync::{Shared, blocking};
-use crate::user::{Paths, private};
+use crate::user::Paths;
+use libremodular_sys::private_file;
 
 const LOCK_RETRY: Duration = Duration::from_millis(4);
 
 pub struct Target {
-    pub authority: Arc<Authority>,
+    pub policy: Arc<Policy>,
+    reach: Reach,
     /// The outcome of a script whose caller did not wait for it.
     pub last_script: Shared<Option<Value>>,
     /// Shared by the targets of one bridge.
@@ -42,6 +45,7 @@ impl Target {
     pub fn all(config: &Config, paths: &Paths) -> Vec<Self> {
         let (mut ports, mut codes) = (BTreeMap::new(), BTreeMap::<_, Arc<OnceCell<_>>>::new());
         let targets = config.apps.iter().filter(|app| app.enabled).map(|app| {
+            let policy = Policy::new(app, config, paths);
             let (reach, queue) = match app.socket_port() {
                 Some(number) => {
                     let new = || {
@@ -53,20 +57,14 @@ impl Target {
                     let (port, queue) = ports.entry(number).or_insert_with(new).clone();
                     (Reach::Port(port), queue)
                 }
-                None => {
-                    let site = Site::of(app, config, paths);
-                    (
-                        Reach::Launcher(Arc::new(Launcher::new(site))),
-                        Arc::default(),
-                    )
-                }
+                None => (
+                    Reach::Launcher(Arc::new(Launcher::new(policy.clone()))),
+                    Arc::default(),
+                ),
             };
             Self {
-                authority: Arc::new(Authority {
-                    app: app.clone(),
-                    work_dir: paths.work_dir(&app.name),
-                    reach,
-                }),
+                policy,
+                reach,
                 last_script: Shared::default(),
                 code: codes.entry(&app.module.manifest.name).or_default().clone(),
                 queue,
@@ -76,21 +74,13 @@ impl Target {
     }
 
     pub fn name(&self) -> &str {
-        &self.authority.app.name
+        &self.policy.app.name
     }
 
     pub fn launcher(&self) -> Option<&Launcher> {
-        match &self.authority.reach {
+        match &self.reach {
             Reach::Launcher(launcher) => Some(launcher),
             Reach::Port(_) => None,
-        }
-    }
-
-    /// Greets a bridge that is already connected, and does not wait for its answer.
-    pub fn hail(&self) {
-        match &self.authority.reach {
-            Reach::Launcher(launcher) => launcher.hail(),
-            Reach::Port(port) => port.hail(),
         }
     }
 
@@ -98,9 +88,9 @@ impl Target {
     async fn queue_up(&self, call: &Call) -> MutexGuard<'_, ()> {
         let excuse_starts = async {
             while let Some(launcher) = self.launcher() {
-                launcher.site.starting.until(true).await;
+                launcher.starter.starting.until(true).await;
                 let _pause = call.clock.pause();
-                launcher.site.starting.until(false).await;
+                launcher.starter.starting.until(false).await;
             }
             std::future::pending().await
         };
@@ -114,7 +104,7 @@ impl Target {
     /// What the next delivered answer must say.
     pub fn take_notices(&self) -> Vec<String> {
         self.launcher()
-            .map(|it| it.site.notices.take())
+            .map(|it| it.starter.notices.take())
             .unwrap_or_default()
     }
 
@@ -135,7 +125,7 @@ impl Hub {
         call.report("waiting for its turn");
         let wait = async {
             let _queue = target.queue_up(call).await;
-            private::create_folder(&target.authority.work_dir)?;
+            private_file::create_folder(&target.policy.work_dir)?;
             // A bridge on a port queues the hubs itself.
             if target.launcher().is_none() {
                 return Ok(Turn {
@@ -176,10 +166,10 @@ impl Hub {
             .get_or_try_init(|| async { Runtime::new(self.paths.compiled()) })
             .await?;
         let load = || async {
-            let module = target.authority.app.module.clone();
+            let module = target.policy.app.module.clone();
             let read = blocking(move || module.package()).await;
             let (package, digest) = read.map_err(|error| Failure::Denied(format!("{error:#}")))?;
-            let name = &target.authority.app.module.manifest.name;
+            let name = &target.policy.app.module.manifest.name;
             let linked = runtime.link(name, package.component()?).await?;
             Ok::<_, Failure>((linked, digest))
         };
@@ -194,13 +184,12 @@ impl Hub {
         drop(pause);
         call.record().entry.module_digest = Some(digest.clone());
 
-        let limits = &self.config.hub;
-        let quota = Quota {
-            bytes: limits.max_work_bytes,
-            files: limits.max_work_files,
-        };
-        let capabilities =
-            Capabilities::new(target.authority.clone(), call.clone(), quota, is_probe);
+        let capabilities = Capabilities::new(
+            target.policy.clone(),
+            target.reach.clone(),
+            call.clone(),
+            is_probe,
+        );
         runtime
             .instantiate(linked, capabilities, call.clone())
             .await
@@ -208,7 +197,7 @@ impl Hub {
 }
 
 async fn lock(path: &Path) -> Result<File, Failure> {
-    let file = private::open_lock(path)?;
+    let file = private_file::open_lock(path)?;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::call::{Call, Fate, Stream, millis};
-use crate::contract::{Failure, Outcome, Rollback, ScriptError};
+use crate::call::{Call, ScriptProgress, Stream, millis};
+use crate::outcome::{Failure, Outcome, Rollback, ScriptError};
 use crate::text::cut;
 
 /// What is passed on of a failure's text, which may be a module's.
@@ -20,6 +20,7 @@ pub struct Conclusion {
     pub outcome: Outcome,
     pub result: Value,
     pub cut: Vec<Stream>,
+    pub max_output_bytes: usize,
     pub truncated: bool,
     pub was_started: bool,
 }
@@ -44,13 +45,14 @@ pub fn conclude(call: &Call, returned: Result<Outcome, Failure>) -> Conclusion {
             Some(failure),
         ),
     };
-    let (status, reason) = judge(call, &record.fate, failure.as_ref());
+    let (status, reason) = judge(call, &record.progress, failure.as_ref());
 
-    let was_started = record.sent_at.is_some() && !matches!(record.fate, Fate::Declined(_));
+    let was_started =
+        record.sent_at.is_some() && !matches!(record.progress, ScriptProgress::Declined(_));
     if !was_started && status != "error" {
         outcome = Outcome::default();
     }
-    let has_own_error = record.has_ended && !matches!(record.fate, Fate::Stopped);
+    let has_own_error = record.has_ended && !matches!(record.progress, ScriptProgress::Stopped);
     match status {
         "ok" => (outcome.error, outcome.rollback) = (None, None),
         "error" => outcome.error = outcome.error.or_else(unexplained),
@@ -82,12 +84,17 @@ pub fn conclude(call: &Call, returned: Result<Outcome, Failure>) -> Conclusion {
         truncated: record.truncated || !cut.is_empty(),
         outcome,
         cut,
+        max_output_bytes: limit,
         was_started,
     }
 }
 
 /// `failure` is the module's own, if it returned no outcome.
-fn judge(call: &Call, fate: &Fate, failure: Option<&Failure>) -> (&'static str, Option<String>) {
+fn judge(
+    call: &Call,
+    progress: &ScriptProgress,
+    failure: Option<&Failure>,
+) -> (&'static str, Option<String>) {
     let cause = || call.clock.cause();
     let never_started = |failure: &Failure| {
         (
@@ -95,20 +102,20 @@ fn judge(call: &Call, fate: &Fate, failure: Option<&Failure>) -> (&'static str, 
             format!("The script never started: {}", words(failure)),
         )
     };
-    let (status, reason) = match (fate, failure) {
-        (Fate::Succeeded, None) => return ("ok", None),
-        (Fate::Unreadable, _) | (Fate::Failed, None) => return ("error", None),
-        (Fate::Refused(reason), _) => ("refused", reason.clone()),
-        (Fate::Declined(_), _) if call.clock.check().is_err() => {
+    let (status, reason) = match (progress, failure) {
+        (ScriptProgress::Succeeded, None) => return ("ok", None),
+        (ScriptProgress::Unreadable, _) | (ScriptProgress::Failed, None) => return ("error", None),
+        (ScriptProgress::Refused(reason), _) => ("refused", reason.clone()),
+        (ScriptProgress::Declined(_), _) if call.clock.check().is_err() => {
             never_started(&Failure::Busy(format!("{} while the application was doing something else", cause())))
         }
-        (Fate::Declined(failure), _) | (Fate::NotSent, Some(failure)) => never_started(failure),
-        (Fate::NotSent, None) => never_started(&Failure::Unavailable("the module returned without running it".into())),
-        (Fate::Succeeded, Some(failure)) => ("unavailable", format!("The script ran to its end, and then the module failed: {}", words(failure))),
-        (Fate::Failed, Some(failure)) => ("unavailable", format!("The script ran and failed, and then the module failed too: {}", words(failure))),
-        (Fate::Stopped, _) => ("timeout", format!("The script was stopped: {}.", cause())),
-        (Fate::Killed(account), _) => ("timeout", format!("The script was stopped by force: {} and it could not be interrupted. {account}", cause())),
-        (Fate::StillRunning, _) => (
+        (ScriptProgress::Declined(failure), _) | (ScriptProgress::NotSent, Some(failure)) => never_started(failure),
+        (ScriptProgress::NotSent, None) => never_started(&Failure::Unavailable("the module returned without running it".into())),
+        (ScriptProgress::Succeeded, Some(failure)) => ("unavailable", format!("The script ran to its end, and then the module failed: {}", words(failure))),
+        (ScriptProgress::Failed, Some(failure)) => ("unavailable", format!("The script ran and failed, and then the module failed too: {}", words(failure))),
+        (ScriptProgress::Stopped, _) => ("timeout", format!("The script was stopped: {}.", cause())),
+        (ScriptProgress::Killed(account), _) => ("timeout", format!("The script was stopped by force: {} and it could not be interrupted. {account}", cause())),
+        (ScriptProgress::StillRunning, _) => (
             "timeout",
             format!(
                 "The script still runs: {} and it could not be interrupted. The target is busy \
@@ -116,8 +123,8 @@ fn judge(call: &Call, fate: &Fate, failure: Option<&Failure>) -> (&'static str, 
                 cause()
             ),
         ),
-        (Fate::Lost(account), _) => ("unavailable", format!("The script was cut off: {account}")),
-        (Fate::InFlight, _) => ("unavailable", "The hub lost track of the script, which may have run; see get_state before you repeat it.".into()),
+        (ScriptProgress::Lost(account), _) => ("unavailable", format!("The script was cut off: {account}")),
+        (ScriptProgress::InFlight, _) => ("unavailable", "The hub lost track of the script, which may have run; see get_state before you repeat it.".into()),
     };
     (status, Some(reason))
 }

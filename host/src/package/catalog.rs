@@ -41,6 +41,14 @@ impl Module {
         matches!(self.origin, Origin::Bundled(_))
     }
 
+    /// The folders outside the system's that its programs may lie in. None for any.
+    pub fn shown_program_folders(&self) -> Option<&[PathBuf]> {
+        match &self.origin {
+            Origin::Added { grant, .. } => grant.program_folders.as_deref(),
+            Origin::Bundled(_) => None,
+        }
+    }
+
     /// The package's files and their digest, if they are the ones that were granted.
     pub fn package(&self) -> Result<(Package, String)> {
         let (folder, grant) = match &self.origin {
@@ -168,6 +176,7 @@ impl Catalog {
     /// The catalog as it will be once `module` is added or updated.
     pub fn replace(&mut self, module: Arc<Module>) -> Result<()> {
         self.check_free(&module.manifest)?;
+        self.check_admissible(&module.manifest)?;
         self.forget(&module.manifest.name);
         self.modules.push(module);
         Ok(())

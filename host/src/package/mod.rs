@@ -1,5 +1,6 @@
 //! Packages: a manifest, a component and a bridge adapter, identified by one digest.
 
+mod admission;
 mod arguments;
 mod assemble;
 mod catalog;

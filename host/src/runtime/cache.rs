@@ -14,7 +14,7 @@ use wasmtime::component::Component;
 
 use crate::sync::blocking;
 use crate::text::sha256;
-use crate::user::private;
+use libremodular_sys::private_file;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -47,7 +47,7 @@ impl Entry {
     pub async fn store(self, compiled: Vec<u8>) -> Result<Component> {
         blocking(move || {
             let path = self.folder.join(self.key.clone() + &sha256(&compiled));
-            match private::write(&path, &compiled) {
+            match private_file::write(&path, &compiled) {
                 Ok(()) => self
                     .files()
                     .filter(|other| *other != path)
@@ -79,7 +79,7 @@ impl Entry {
         self.files().find_map(|path| {
             let checksum = path.file_name()?.to_str()?.strip_prefix(&self.key)?;
             for part in [&self.root, &self.folder, &path] {
-                private::check(part, &part.metadata().ok()?)
+                private_file::check(part, &part.metadata().ok()?)
                     .inspect_err(|error| tracing::warn!("{error}"))
                     .ok()?;
             }

@@ -7,11 +7,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use libremodular_confine::{Descriptors, Ending, Launch, Limits, Tree};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::unix::pipe::Sender;
+use libremodular_sys::process_tree::{Ending, Launch, Limits};
 
-use crate::launch::{Drain, Keep, output_pipe};
+use crate::instance::run_to_end;
 use crate::text::one_line;
 
 pub const COMPILER_ARG: &str = "__compile";
@@ -45,7 +43,7 @@ pub async fn in_child(wasm: &[u8]) -> Result<Vec<u8>> {
         "module.wasm is a core module, not a component; wrap it with `wasm-tools component new`, or build for wasm32-wasip2"
     );
     let launch = Launch {
-        program: "/proc/self/exe".into(),
+        program: libremodular_sys::session::OWN_PROGRAM.into(),
         args: vec![COMPILER_ARG.into()],
         env: Vec::new(),
         current_dir: "/".into(),
@@ -56,35 +54,12 @@ pub async fn in_child(wasm: &[u8]) -> Result<Vec<u8>> {
             files: 1,
             quota_dirs: Vec::new(),
         },
-        policy: None,
+        sandbox: None,
     };
-    let ((their_in, our_in), (our_out, their_out), (our_err, their_err)) =
-        (std::io::pipe()?, output_pipe()?, output_pipe()?);
-    let descriptors = Descriptors {
-        stdin: their_in.into(),
-        stdout: their_out.into(),
-        stderr: their_err.into(),
-        bridge: None,
-        hold: None,
-    };
-    let mut tree = Tree::spawn(&launch, descriptors).context("cannot start the compiler")?;
-    let mut errors = Drain::new(our_err, Keep::First(1000));
-
-    let mut compiled = Vec::new();
-    let exchange = async {
-        // If it stops reading, its ending says why.
-        let _ = Sender::from_owned_fd(our_in.into())?.write_all(wasm).await;
-        our_out
-            .take(MAX_COMPILED_BYTES)
-            .read_to_end(&mut compiled)
-            .await?;
-        anyhow::Ok(tree.ended().await)
-    };
-    let ending = tokio::time::timeout(MAX_TIME, exchange).await;
-    match ending
-        .ok()
-        .with_context(|| format!("module.wasm takes more than {MAX_TIME:?} to compile"))??
-    {
+    let ran = run_to_end(&launch, wasm, MAX_COMPILED_BYTES as usize, MAX_TIME).await?;
+    let late = || format!("module.wasm takes more than {MAX_TIME:?} to compile");
+    let (ending, compiled, mut errors) = ran.with_context(late)?;
+    match ending {
         Ending::Exited(0) => Ok(compiled),
         Ending::Exited(_) => bail!(
             "module.wasm is not a valid component: {}",

@@ -7,8 +7,9 @@ use wasmtime::Store;
 use super::store::{self, Data};
 use super::{Linked, Runtime};
 use crate::call::Call;
+use crate::capability::contract::{App, Page, Picture, RunOptions, Snapshot, types};
 use crate::capability::{Capabilities, Script};
-use crate::contract::{App, Failure, Outcome, Page, Picture, RunOptions, Snapshot, Versions};
+use crate::outcome::{Failure, Outcome, Versions};
 use crate::text::{cut, one_line};
 
 pub struct Guest {
@@ -59,6 +60,7 @@ impl Guest {
                 .await
         })
         .await
+        .map(Into::into)
     }
 
     pub async fn execute(&mut self, script: Script) -> Result<Outcome, Failure> {
@@ -72,6 +74,7 @@ impl Guest {
                 .await
         })
         .await
+        .map(Into::into)
     }
 
     pub async fn state(&mut self, page: Page) -> Result<Snapshot, Failure> {
@@ -100,7 +103,7 @@ impl Guest {
 /// Ends guest code that outlasts its call, and turns a trap into that call's failure.
 async fn supervised<T>(
     call: &Call,
-    guest: impl Future<Output = wasmtime::Result<Result<T, Failure>>>,
+    guest: impl Future<Output = wasmtime::Result<Result<T, types::Failure>>>,
 ) -> Result<T, Failure> {
     let returned = tokio::select! {
         biased;
@@ -109,13 +112,15 @@ async fn supervised<T>(
             return Err(Failure::TimedOut(format!("{} and the module had not returned, so the hub ended it", call.clock.cause())));
         }
     };
-    returned.unwrap_or_else(|trap| {
-        for line in cut(&format!("{trap:?}"), 8 << 10).lines() {
-            tracing::debug!(target: "module", "{}", one_line(line));
-        }
-        let cause = one_line(&cut(&trap.root_cause().to_string(), 300));
-        Err(Failure::Unavailable(format!(
-            "the module crashed: {cause}. RUST_LOG=module=debug shows its log"
-        )))
-    })
+    returned
+        .map(|result| result.map_err(Into::into))
+        .unwrap_or_else(|trap| {
+            for line in cut(&format!("{trap:?}"), 8 << 10).lines() {
+                tracing::debug!(target: "module", "{}", one_line(line));
+            }
+            let cause = one_line(&cut(&trap.root_cause().to_string(), 300));
+            Err(Failure::Unavailable(format!(
+                "the module crashed: {cause}. RUST_LOG=module=debug shows its log"
+            )))
+        })
 }

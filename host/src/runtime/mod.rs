@@ -18,7 +18,7 @@ pub use guest::Guest;
 use store::Data;
 use ticker::Ticker;
 
-use crate::contract::{self, App, AppPre};
+use crate::capability::contract::{self, App, AppPre};
 use crate::text::sha256;
 
 pub struct Runtime {

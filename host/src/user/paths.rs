@@ -74,6 +74,11 @@ impl Paths {
         self.data.join("locks")
     }
 
+    /// Holds the digest of the removed package whose work directory this was.
+    pub fn last_owner(&self, target: &str) -> PathBuf {
+        self.locks().join(format!("{target}.owner"))
+    }
+
     /// The earlier bytes of the files that the target's scripts wrote over.
     pub fn replaced(&self, target: &str) -> PathBuf {
         self.data.join("replaced").join(target)
@@ -91,8 +96,8 @@ impl Paths {
         self.cache.join("compiled")
     }
 
-    pub fn unpacked(&self) -> PathBuf {
-        self.cache.join("packages")
+    pub fn unpacked(&self, module: &str) -> PathBuf {
+        self.cache.join("packages").join(module)
     }
 
     pub fn probes(&self) -> PathBuf {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use hmac::{Hmac, Mac};
 
-use super::private;
+use libremodular_sys::private_file;
 
 const REDACTED: &str = "[redacted]";
 /// A cut that leaves fewer of its digits than this gives nothing away.
@@ -28,7 +28,7 @@ impl Token {
                 path.display()
             )
         };
-        let text = private::read(path)?.with_context(missing)?;
+        let text = private_file::read(path)?.with_context(missing)?;
         let digits = text.trim();
         ensure!(
             digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
@@ -43,19 +43,34 @@ impl Token {
         Mac::chain_update(keyed, message)
     }
 
+    /// In any letter case.
     pub fn redact(&self, text: &mut String) {
-        if text.contains(&self.0) {
-            *text = text.replace(&self.0, REDACTED);
+        let (lower, secret) = (text.to_ascii_lowercase(), self.0.to_ascii_lowercase());
+        if lower.contains(&secret) {
+            let (mut clean, mut rest) = (String::new(), text.as_str());
+            for piece in lower.split(&secret) {
+                clean.extend([&rest[..piece.len()], REDACTED]);
+                rest = rest.get(piece.len() + secret.len()..).unwrap_or_default();
+            }
+            clean.truncate(clean.len() - REDACTED.len());
+            *text = clean;
         }
     }
 
     /// For text that was cut, perhaps in the middle of the token.
     pub fn redact_end(&self, text: &mut String) {
+        let is_end = |start: &&str| {
+            let end = text.get(text.len().saturating_sub(start.len())..);
+            end.is_some_and(|end| end.eq_ignore_ascii_case(start))
+        };
         let mut starts = (HARMLESS_DIGITS..=self.0.len())
             .rev()
             .map(|end| &self.0[..end]);
-        if let Some(start) = starts.find(|start| text.ends_with(start)) {
-            text.replace_range(text.len() - start.len().., REDACTED);
+        if let Some(start) = starts.find(is_end) {
+            text.replace_range(
+                text.len() - start.len()..,
+                &REDACTED[..start.len().min(REDACTED.len())],
+            );
         }
     }
 }

@@ -43,7 +43,8 @@ fn a_symlink() {
 fn a_fifo() {
     let fixture = Fixture::with_lines(1);
     fs::remove_file(&fixture.path).unwrap();
-    rustix::fs::mkfifoat(rustix::fs::CWD, &fixture.path, 0o600.into()).unwrap();
+    let made = Command::new("mkfifo").arg(&fixture.path).status();
+    assert!(made.unwrap().success());
     refused_until_mended(&fixture, "not a regular file");
 }
 

@@ -3,7 +3,6 @@
 use super::text::{Rest, Text};
 use crate::policy::Policy;
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 /// Linux follows no more links than this in one path.
@@ -75,8 +74,8 @@ impl Roots {
             .unwrap_or(start);
         if self.resolved.iter().any(|root| {
             root.as_os_str()
-                .as_bytes()
-                .starts_with(start.as_os_str().as_bytes())
+                .as_encoded_bytes()
+                .starts_with(start.as_os_str().as_encoded_bytes())
         }) {
             return Destination::Unknown;
         }

@@ -1,14 +1,17 @@
 //! Each enabled target: its folders, its application, its add-on and its bridge.
 
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
 
 use super::report::{Report, Status, edit, move_aside};
 use crate::bridge::{PATIENCE, Port};
-use crate::config::{App, Config, Roots};
+use crate::config::{App, Config};
 use crate::desktop::files::{Content, Foreign, Record};
 use crate::desktop::installation::{Unusable, examine};
 use crate::desktop::{addon, running::Running};
-use crate::launch::Site;
+use crate::instance::Programs;
+use crate::package::Catalog;
+use crate::policy::{Folder, Policy, Purpose};
 use crate::text::shell_word;
 use crate::user::Paths;
 
@@ -28,9 +31,9 @@ impl Checker<'_> {
     pub async fn check(&self, report: &mut Report) {
         let mut seen = Vec::new();
         for app in self.config.apps.iter().filter(|app| app.enabled) {
-            let site = Site::of(app, self.config, self.paths);
+            let policy = Policy::new(app, self.config, self.paths);
             if self.can_run && app.socket_port().is_none() {
-                roots(&site, report);
+                folders(&policy, report);
             }
             // Targets that share an application and a bridge share their faults.
             let shared = (&app.module.manifest.name, app.socket_port(), &app.program);
@@ -48,23 +51,23 @@ impl Checker<'_> {
                 continue;
             }
             let answers = match app.socket_port().filter(|_| self.has_token) {
-                Some(number) => self.bridge(&site, number, report).await,
+                Some(number) => self.bridge(&policy, number, report).await,
                 None => false,
             };
             if self.can_run {
-                self.application(&site, answers, report).await;
+                self.application(&policy, answers, report).await;
             }
         }
     }
 
     /// A bridge that answers proves its application, however that was installed.
-    async fn application(&self, site: &Site, answers: bool, report: &mut Report) {
-        let (app, name) = (&site.app, &site.manifest().name);
-        match examine(site).await {
+    async fn application(&self, policy: &Arc<Policy>, answers: bool, report: &mut Report) {
+        let (app, name) = (&policy.app, &policy.manifest().name);
+        match examine(&Programs::new(policy.clone())).await {
             Ok(found) => {
                 report.ok(name, format!("{found}, in mode {}", app.mode));
-                if app.socket_port().is_some() && site.manifest().addon.is_some() {
-                    self.addon(site, found.version.as_deref(), report);
+                if app.socket_port().is_some() && policy.manifest().addon.is_some() {
+                    self.addon(policy, found.version.as_deref(), report);
                 }
             }
             Err(unusable) => {
@@ -78,7 +81,8 @@ impl Checker<'_> {
         if app.program.is_some() {
             let mut usual = app.clone();
             usual.program = None;
-            if let Ok(found) = examine(&Site::of(&usual, self.config, self.paths)).await
+            if let Ok(found) =
+                examine(&Programs::new(Policy::new(&usual, self.config, self.paths))).await
                 && let Some(program) = found.program
             {
                 return format!("{} --program {}", setup(app), shell_word(&program));
@@ -90,25 +94,25 @@ impl Checker<'_> {
         install.unwrap_or_else(|| edit(&self.paths.config_file()))
     }
 
-    fn addon(&self, site: &Site, version: Option<&str>, report: &mut Report) {
-        let (app, manifest) = (&site.app, site.manifest());
+    fn addon(&self, policy: &Policy, version: Option<&str>, report: &mut Report) {
+        let (app, manifest) = (&policy.app, policy.manifest());
         let check = format!("{} add-on", manifest.name);
-        let wishes = match addon::wishes(site, version) {
-            Ok(wishes) => wishes,
+        let edits = match addon::edits(policy, version) {
+            Ok(edits) => edits,
             Err(error) => return report.note(&check, format!("it cannot be installed: {error:#}")),
         };
         // Someone who never installed it may well launch the application or load the bridge.
         let is_expected = self.record.has_files(&addon::owner(app));
         let status = Status::failing_if(is_expected);
-        for wish in &wishes {
+        for planned in &edits {
             let (path, is_file) = (
-                wish.path.display(),
-                matches!(wish.content, Content::File { .. }),
+                planned.path.display(),
+                matches!(planned.content, Content::File { .. }),
             );
-            let (message, command) = match wish.plan(self.record) {
+            let (message, command) = match planned.plan(self.record) {
                 Ok(None) => continue,
                 Ok(Some(_)) if !is_expected => ("it is not installed".to_owned(), setup(app)),
-                Ok(Some(_)) if !wish.path.exists() => (format!("{path} is missing"), setup(app)),
+                Ok(Some(_)) if !planned.path.exists() => (format!("{path} is missing"), setup(app)),
                 Ok(Some(_)) if is_file => {
                     let why = "the hub was upgraded, or the port or the file's mode has changed";
                     (format!("{path} is out of date: {why}"), setup(app))
@@ -117,12 +121,12 @@ impl Checker<'_> {
                 Err(error) if is_file && error.is::<Foreign>() => {
                     let command = format!(
                         "{} && {}",
-                        move_aside(&wish.path),
+                        move_aside(&planned.path),
                         report.spelled(&setup(app))
                     );
                     (format!("{path}: {error}"), command)
                 }
-                Err(error) => (format!("{path}: {error:#}"), edit(&wish.path)),
+                Err(error) => (format!("{path}: {error:#}"), edit(&planned.path)),
             };
             let is_open = Running::find(manifest, self.paths).is_some();
             let first = if is_open {
@@ -135,8 +139,8 @@ impl Checker<'_> {
         report.ok(&check, "installed and up to date");
     }
 
-    async fn bridge(&self, site: &Site, number: u16, report: &mut Report) -> bool {
-        let (app, manifest) = (&site.app, site.manifest());
+    async fn bridge(&self, policy: &Policy, number: u16, report: &mut Report) -> bool {
+        let (app, manifest) = (&policy.app, policy.manifest());
         let (check, title) = (format!("{} bridge", manifest.name), &manifest.title);
         let port = Port::new(app.module.clone(), number, self.paths.token());
         if !port.is_taken().await {
@@ -189,26 +193,64 @@ impl Checker<'_> {
     }
 }
 
-fn roots(site: &Site, report: &mut Report) {
-    let Roots { read, write } = &site.app.roots;
-    let all = read.iter().map(|root| (root, false));
-    for (root, is_write) in all.chain(write.iter().map(|root| (root, true))) {
-        let mut one = Roots::default();
-        let list = if is_write {
-            &mut one.write
+fn folders(policy: &Policy, report: &mut Report) {
+    const CHECK: &str = "allowed folders";
+    let rights = policy.rights();
+    let removal = |folder: &Folder| {
+        let flag = if folder.purpose.is_written() {
+            " --write"
         } else {
-            &mut one.read
+            ""
         };
-        list.push(root.clone());
-        let flag = if is_write { " --write" } else { "" };
-        let command = format!("libremodular-mcp allow {}{flag} --remove", shell_word(root));
-        match site.check_confinement(&one) {
-            Err(failure) => report.fail("allowed folders", failure.message(), &command),
-            Ok(()) if root.exists() || root.starts_with(&site.paths.data) => {}
-            Ok(()) => {
-                let message = format!("{} does not exist", root.display());
-                report.add("allowed folders", Status::Note, message, &command);
-            }
+        format!(
+            "libremodular-mcp allow {}{flag} --remove",
+            shell_word(&folder.named)
+        )
+    };
+    for (folder, why) in &rights.refused {
+        report.fail(CHECK, why, &removal(folder));
+    }
+    let roots = rights
+        .folders_for(Purpose::ReadRoot)
+        .chain(rights.folders_for(Purpose::WriteRoot));
+    for root in roots.filter(|root| !root.real.exists()) {
+        let message = format!("{} does not exist", root.named.display());
+        report.add(CHECK, Status::Note, message, &removal(root));
+    }
+}
+
+/// An added module keeps loading when the rules grow stricter.
+pub fn older_grants(catalog: &Catalog, config: &Config, paths: &Paths, report: &mut Report) {
+    for module in catalog.modules.iter().filter(|module| !module.is_bundled()) {
+        let (name, mut apps) = (&module.manifest.name, config.apps.iter());
+        let check = format!("module {name}");
+        if let Err(error) = catalog.check_admissible(&module.manifest) {
+            let message = format!("it would no longer be added: {error}");
+            report.add(
+                &check,
+                Status::Note,
+                message,
+                &format!("libremodular-mcp module remove {name}"),
+            );
+        }
+        let app = apps.find(|app| {
+            app.module.manifest.name == *name && module.shown_program_folders().is_none()
+        });
+        if let Some(folder) = app.and_then(|app| {
+            Policy::new(app, config, paths)
+                .rights()
+                .program_folders()
+                .next()
+        }) {
+            let message = format!(
+                "its programs read {}, which its consent never showed",
+                folder.display()
+            );
+            let command = format!(
+                "libremodular-mcp module add {}",
+                shell_word(&paths.modules().join(name))
+            );
+            report.add(&check, Status::Note, message, &command);
         }
     }
 }

@@ -1,17 +1,18 @@
 //! The hub's own files and folders.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use libremodular_audit::Verdict;
-use rustix::fs::Access;
+use libremodular_sys::folders::{access, can_use, disk_of};
+use libremodular_sys::session::user_id;
 
 use super::report::{Report, Status, edit, move_aside};
 use crate::config::Config;
 use crate::desktop::files::Record;
 use crate::package::Catalog;
 use crate::text::shell_word;
-use crate::user::{Paths, Token, private};
+use crate::user::{Paths, Token};
+use libremodular_sys::private_file;
 
 /// Below this, one checkpoint or one compiled module may not fit.
 const TOO_LITTLE_MIB: u64 = 50;
@@ -34,7 +35,7 @@ pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> O
     if paths
         .config
         .metadata()
-        .is_ok_and(|it| it.mode() & 0o002 != 0)
+        .is_ok_and(|it| access(&it).anyone_may_write)
     {
         let message = format!("anyone can replace the files in {}", paths.config.display());
         report.fail(
@@ -43,13 +44,8 @@ pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> O
             &format!("chmod 700 {}", shell_word(&paths.config)),
         );
     }
-    let parsed = match private::read(&file) {
+    let parsed = match private_file::read(&file) {
         Ok(Some(text)) => Config::parse(&text, paths, catalog),
-        Ok(None) if file.is_symlink() => {
-            let message = format!("{} is a link to nothing", file.display());
-            report.fail(CHECK, message, &move_aside(&file));
-            return None;
-        }
         Ok(None) => {
             let message = format!("{} does not exist, so nothing is enabled", file.display());
             report.fail(CHECK, message, SETUP);
@@ -143,39 +139,35 @@ pub fn folders(paths: &Paths, config: Option<&Config>, report: &mut Report) {
         }
         if let Some((fault, command)) = fault_of(&there) {
             report.fail("folders", format!("{} {fault}", there.display()), &command);
-        } else if let Ok(disk) = there.metadata().map(|it| it.dev())
+        } else if let Some((disk, free)) = disk_of(&there)
             && !disks.contains(&disk)
         {
             disks.push(disk);
-            free_space(&there, paths, report);
+            free_space(&there, free >> 20, paths, report);
         }
         seen.push(there);
     }
 }
 
 fn fault_of(folder: &Path) -> Option<(&'static str, String)> {
-    let (word, user) = (shell_word(folder), rustix::process::geteuid().as_raw());
+    let (word, user) = (shell_word(folder), user_id());
     let Some(metadata) = folder.metadata().ok().filter(|it| it.is_dir()) else {
         return Some(("should be a folder and is not", move_aside(folder)));
     };
-    let all = Access::READ_OK | Access::WRITE_OK | Access::EXEC_OK;
-    rustix::fs::access(folder, all).err()?;
-    Some(if metadata.uid() == user {
-        ("is not writable", format!("chmod u+rwx {word}"))
-    } else {
-        (
-            "belongs to another user",
-            format!("sudo chown {user} {word}"),
-        )
+    (!can_use(folder)).then(|| {
+        if access(&metadata).is_own {
+            ("is not writable", format!("chmod u+rwx {word}"))
+        } else {
+            (
+                "belongs to another user",
+                format!("sudo chown {user} {word}"),
+            )
+        }
     })
 }
 
-fn free_space(folder: &Path, paths: &Paths, report: &mut Report) {
+fn free_space(folder: &Path, free: u64, paths: &Paths, report: &mut Report) {
     const CHECK: &str = "free space";
-    let Ok(disk) = rustix::fs::statvfs(folder) else {
-        return;
-    };
-    let free = disk.f_bavail.saturating_mul(disk.f_frsize) >> 20;
     let message = format!("{free} MiB under {}", folder.display());
     // The runtime folder is a small one in memory, and holds only pictures.
     let is_runtime = paths.captures.starts_with(folder) && !paths.cache.starts_with(folder);

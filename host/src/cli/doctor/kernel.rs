@@ -3,15 +3,16 @@
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
-use libremodular_confine::{Descriptors, Ending, Launch, Limits, Policy, Tree, landlock_abi};
+use libremodular_sys::process_tree::{Ending, Launch, Limits};
+use libremodular_sys::sandbox::{Sandbox, max_version, sandbox_version};
 
 use super::report::{Report, Status, edit};
 use crate::config::Config;
-use crate::launch::max_abi;
+use crate::instance::run_to_end;
 use crate::user::Paths;
 
 /// The first argument with which the program is started again as the subject of the trial.
@@ -58,12 +59,10 @@ pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool 
 }
 
 async fn trial() -> Result<u8> {
-    let abi = landlock_abi(max_abi()).map_err(Error::msg)?;
+    let abi = sandbox_version(max_version()).map_err(Error::msg)?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let (inside, outside) = (
-        scratch.path().join("inside"),
-        scratch.path().join("outside"),
-    );
+    let folder = scratch.path().canonicalize()?;
+    let (inside, outside) = (folder.join("inside"), folder.join("outside"));
     fs::create_dir(&inside)?;
     fs::write(&outside, "")?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
@@ -80,23 +79,15 @@ async fn trial() -> Result<u8> {
             files: 8,
             quota_dirs: Vec::new(),
         },
-        policy: Some(Policy {
-            own: vec![inside],
-            own_read: vec![program],
-            max_abi: max_abi(),
-            ..Policy::default()
+        sandbox: Some(Sandbox {
+            write: vec![inside],
+            read: vec![program],
+            max_version: max_version(),
+            ..Sandbox::default()
         }),
     };
-    let descriptors = Descriptors {
-        stdin: Stdio::null(),
-        stdout: Stdio::null(),
-        stderr: Stdio::null(),
-        bridge: None,
-        hold: None,
-    };
-    let mut tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
-    let ending = tokio::time::timeout(TRIAL_TIMEOUT, tree.ended()).await;
-    let ending = ending.context("a confined program did not end")?;
+    let ran = run_to_end(&launch, b"", 0, TRIAL_TIMEOUT).await?;
+    let (ending, ..) = ran.context("a confined program did not end")?;
     let mut numbered = (i32::from(FIRST_FAULT)..).zip(FAULTS);
     match numbered.find(|(status, _)| ending == Ending::Exited(*status)) {
         _ if ending == Ending::Exited(0) => Ok(abi),

@@ -38,6 +38,7 @@ impl Doctor {
         files::folders(paths, config.as_ref(), &mut report);
         let record = files::record(paths, &mut report);
         if let Some(config) = &config {
+            apps::older_grants(&catalog, config, paths, &mut report);
             block_on(with_progress(
                 || "checking the applications".into(),
                 async {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::candidate::Candidate;
 use super::description::Description;
-use super::installed::Draft;
+use super::installed::{self, Draft};
 use crate::cli::environment::{Environment, block_on};
 use crate::cli::init::initialise;
 use crate::cli::terminal::{confirm, say};
@@ -34,17 +34,21 @@ impl Add {
         let candidate = Candidate::read(&self.dir, environment)?;
         let name = &candidate.manifest().name;
         // Nothing stays locked while a person reads, or while the compiler runs.
-        {
+        let grant = {
             let mut change = Change::begin(&candidate, environment)?;
             change.enable_new_targets(&candidate)?;
             let config = change.edit.check(&change.catalog).context(MISFIT)?;
             let description =
-                Description::new(&candidate.module, &candidate.package, &config, paths);
+                Description::new(&candidate.module, &candidate.package, &config, paths)?;
             say(description.text())?;
             if let Some(granted) = &change.granted {
                 say(description.changes_since(granted))?;
             }
-        }
+            Grant {
+                program_folders: Some(description.program_folders),
+                ..candidate.grant.clone()
+            }
+        };
         ensure!(
             confirm(&format!("Grant all this to `{name}`?"), self.yes)?,
             "`{name}` was not added"
@@ -53,10 +57,19 @@ impl Add {
 
         let mut change = Change::begin(&candidate, environment)?;
         initialise(environment, false)?;
-        let draft = Draft::write(&candidate, paths)?;
+        let draft = Draft::write(&candidate, &grant, paths)?;
         // A block that no module claims would stop the hub, so each goes before its target does
         // and comes after it.
         change.edit.save(&change.catalog).context(MISFIT)?;
+        let is_new = |target: &&str| {
+            change
+                .granted
+                .iter()
+                .all(|old| old.target(target).is_none())
+        };
+        for target in candidate.manifest().target_names().filter(is_new) {
+            installed::disinherit(target, &grant.digest, paths)?;
+        }
         draft.install(&candidate.installed_folder(paths))?;
         let enabled = change.enable_new_targets(&candidate)?;
         change.edit.save(&change.catalog)?;
@@ -90,7 +103,7 @@ impl Change {
         let granted = Grant::manifest(&candidate.installed_folder(&environment.paths));
         for target in granted.iter().flat_map(|old| &old.targets) {
             if catalog.module_of_target(&target.name).is_none() {
-                edit.remove_block(&target.name);
+                edit.set(&["apps"], &target.name, None)?;
             }
         }
         Ok(Self {
@@ -105,9 +118,10 @@ impl Change {
         for target in &candidate.manifest().targets {
             let name = target.name.as_str();
             let was_known = self.granted.iter().any(|old| old.target(name).is_some());
-            if !was_known || self.edit.get(&["apps", name]).is_none() {
+            if !was_known || self.edit.get(&["apps"], name).is_none() {
                 self.edit.ensure_block(candidate.manifest(), name)?;
-                self.edit.set(&["apps", name], "enabled", true)?;
+                self.edit
+                    .set(&["apps", name], "enabled", Some(true.into()))?;
                 enabled.push(name);
             }
         }

@@ -1,10 +1,15 @@
 //! What `inspect` and `add` show: a package's rights, and what the operator's settings add.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
 use serde::Serialize;
 
-use super::rights::{Right, Rights, Topic};
 use crate::config::Config;
 use crate::package::{Manifest, Module, Package};
+use crate::policy::consent::{Consent, Right, Topic};
+use crate::policy::{ThisMachine, decide};
 use crate::runtime::store::{MAX_COMPUTE, MAX_MEMORY_BYTES};
 use crate::user::Paths;
 
@@ -17,15 +22,39 @@ pub struct Description<'a> {
     files: Vec<&'a String>,
     rights: Vec<Right>,
     manifest: &'a Manifest,
+    /// For the grant.
+    #[serde(skip)]
+    pub program_folders: Vec<PathBuf>,
 }
 
 impl<'a> Description<'a> {
-    pub fn new(module: &'a Module, package: &'a Package, config: &Config, paths: &Paths) -> Self {
+    pub fn new(
+        module: &'a Arc<Module>,
+        package: &'a Package,
+        config: &Config,
+        paths: &Paths,
+    ) -> Result<Self> {
         let manifest = &module.manifest;
-        let mut rights = Rights::of(manifest);
-        folders(&mut rights, manifest, config, paths);
+        let mut rights = Consent::of(manifest);
+        let mut program_folders = Vec::new();
+        for app in config.apps_of(module, paths)? {
+            let decided = decide(&app, config, paths, &ThisMachine);
+            rights.folders(&app.name, &decided);
+            program_folders.extend(decided.program_folders());
+        }
+        program_folders.sort();
+        program_folders.dedup();
+        let programs = match config.security.confine {
+            true => "its programs also read the system's files, and a probe gets an empty folder",
+            false => {
+                "NOT CONFINED: your configuration says confine = false, so its programs have your rights"
+            }
+        };
+        if !manifest.programs.is_empty() {
+            rights.add(Topic::Folders, programs);
+        }
         limits(&mut rights, config);
-        Self {
+        Ok(Self {
             name: &manifest.name,
             version: &manifest.version,
             bundled: module.is_bundled(),
@@ -33,7 +62,8 @@ impl<'a> Description<'a> {
             files: package.files.keys().collect(),
             rights: rights.0,
             manifest,
-        }
+            program_folders,
+        })
     }
 
     pub fn text(&self) -> String {
@@ -48,7 +78,7 @@ impl<'a> Description<'a> {
     }
 
     pub fn changes_since(&self, granted: &Manifest) -> String {
-        let (old, new) = (Rights::of(granted).0, Rights::of(self.manifest).0);
+        let (old, new) = (Consent::of(granted).0, Consent::of(self.manifest).0);
         let lost = old.iter().filter(|right| !new.contains(right));
         let gained = new.iter().filter(|right| !old.contains(right));
         let lost = lost.map(|right| ("- ", right));
@@ -74,33 +104,7 @@ fn by_topic<'a>(rights: impl IntoIterator<Item = (&'a str, &'a Right)>) -> Strin
     text
 }
 
-fn folders(rights: &mut Rights, manifest: &Manifest, config: &Config, paths: &Paths) {
-    for target in manifest.target_names() {
-        let work_dir = paths.work_dir(target);
-        let apps = config.apps.iter().filter(|app| app.name == target);
-        let roots = apps.map(|app| &app.roots);
-        let write = [&work_dir]
-            .into_iter()
-            .chain(roots.clone().flat_map(|it| &it.write));
-        let read = roots.flat_map(|it| &it.read).map(|root| ("reads", root));
-        for (verb, folder) in write.map(|root| ("reads and writes", root)).chain(read) {
-            rights.add(
-                Topic::Folders,
-                format!("`{target}` {verb} {}", folder.display()),
-            );
-        }
-    }
-    if !manifest.programs.is_empty() {
-        let text = if config.security.confine {
-            "its programs also read the system's files and the package, and write a private profile"
-        } else {
-            "NOT CONFINED: your configuration says confine = false, so its programs have your rights"
-        };
-        rights.add(Topic::Folders, text);
-    }
-}
-
-fn limits(rights: &mut Rights, config: &Config) {
+fn limits(rights: &mut Consent, config: &Config) {
     let hub = &config.hub;
     for text in [
         format!(
@@ -113,7 +117,7 @@ fn limits(rights: &mut Rights, config: &Config) {
             hub.max_processes
         ),
         format!(
-            "each work directory: {} MiB and {} files",
+            "each target, in its work directory and profiles: {} MiB and {} files",
             hub.max_work_bytes >> 20,
             hub.max_work_files
         ),

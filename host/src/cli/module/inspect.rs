@@ -37,7 +37,7 @@ impl Inspect {
             }
             Err(error) => return Err(error),
         };
-        let description = Description::new(&module, &package, &config, &environment.paths);
+        let description = Description::new(&module, &package, &config, &environment.paths)?;
         if self.json {
             say_json(&description)?;
         } else {

@@ -5,35 +5,35 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
+use libremodular_sys::folders::install_folder;
 use tempfile::TempDir;
 
 use super::candidate::Candidate;
-use crate::user::{Paths, private};
+use crate::cli::terminal::say;
+use crate::package::Grant;
+use crate::user::Paths;
+use libremodular_sys::private_file;
 
 /// No module's name starts with a dot, so the hub passes over these.
 const DRAFT_PREFIX: &str = ".draft-";
+const PACKAGE: &str = "package";
 
 /// The package and its grant, written out and not yet in place.
 pub struct Draft(TempDir);
 
 impl Draft {
-    pub fn write(candidate: &Candidate, paths: &Paths) -> Result<Self> {
+    pub fn write(candidate: &Candidate, grant: &Grant, paths: &Paths) -> Result<Self> {
         let draft = empty_draft(paths)?;
         for (name, bytes) in &candidate.package.files {
-            private::write(&draft.path().join(name), bytes)?;
+            private_file::write(&draft.path().join(PACKAGE).join(name), bytes)?;
         }
-        candidate.grant.write(draft.path(), &candidate.package)?;
+        grant.write(&draft.path().join(PACKAGE), &candidate.package)?;
         Ok(Self(draft))
     }
 
     pub fn install(self, folder: &Path) -> Result<()> {
         // After an exchange the draft holds the old package, and takes it along when dropped.
-        let flags = match folder.symlink_metadata() {
-            Ok(_) => RenameFlags::EXCHANGE,
-            Err(_) => RenameFlags::NOREPLACE,
-        };
-        renameat_with(CWD, self.0.path(), CWD, folder, flags)
+        install_folder(&self.0.path().join(PACKAGE), folder)
             .with_context(|| format!("cannot install {}", folder.display()))
     }
 }
@@ -44,10 +44,33 @@ pub fn discard(folder: &Path, paths: &Paths) -> Result<()> {
         .with_context(|| format!("cannot remove {}", folder.display()))
 }
 
+/// Keeps a new target from what an earlier one of its name has left, unless that was this package's.
+pub fn disinherit(target: &str, digest: &str, paths: &Paths) -> Result<()> {
+    let owner = paths.last_owner(target);
+    if private_file::read(&owner)?.as_deref() != Some(digest) {
+        let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%3fZ");
+        for folder in [paths.work_dir(target), paths.replaced(target)]
+            .iter()
+            .filter(|it| it.exists())
+        {
+            let aside = folder.with_file_name(format!("{target}.removed-{time}"));
+            fs::rename(folder, &aside)
+                .with_context(|| format!("cannot move {}", folder.display()))?;
+            say(format!(
+                "moved the files of an earlier `{target}` to {}",
+                aside.display()
+            ))?;
+        }
+        let _ = fs::remove_dir_all(paths.profile(target, ""));
+    }
+    let _ = fs::remove_file(owner);
+    Ok(())
+}
+
 /// Also clears away the drafts of commands that were killed.
 fn empty_draft(paths: &Paths) -> Result<TempDir> {
     let modules = paths.modules();
-    private::create_folder(&modules)?;
+    private_file::create_folder(&modules)?;
     for entry in fs::read_dir(&modules)?.flatten() {
         if entry
             .file_name()
@@ -57,11 +80,6 @@ fn empty_draft(paths: &Paths) -> Result<TempDir> {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
-    let mode = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let mut builder = tempfile::Builder::new();
-    let made = builder
-        .prefix(DRAFT_PREFIX)
-        .permissions(mode)
-        .tempdir_in(&modules);
+    let made = TempDir::with_prefix_in(DRAFT_PREFIX, &modules);
     made.with_context(|| format!("cannot write in {}", modules.display()))
 }

@@ -10,7 +10,6 @@ mod installed;
 mod list;
 mod new;
 mod remove;
-mod rights;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -1,6 +1,5 @@
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -69,9 +68,10 @@ impl New {
             let text = str::from_utf8(bytes)?;
             let text = text.replace("@NAME@", name).replace("@SOURCE@", source);
             if path == MANIFEST {
-                environment
-                    .catalog()?
-                    .check_free(&Manifest::parse(text.as_bytes())?)?;
+                let (catalog, manifest) =
+                    (environment.catalog()?, Manifest::parse(text.as_bytes())?);
+                catalog.check_free(&manifest)?;
+                catalog.check_admissible(&manifest)?;
             }
             write(draft.path(), path, &text).with_context(|| format!("cannot write {path}"))?;
         }
@@ -87,12 +87,6 @@ fn write(folder: &Path, name: &str, text: &str) -> std::io::Result<()> {
     // Under its real name, the template would apply to this repository.
     let path = folder.join(name.replace("gitignore", ".gitignore"));
     fs::create_dir_all(path.parent().unwrap_or(folder))?;
-    let mode = if text.starts_with("#!/") {
-        0o777
-    } else {
-        0o666
-    };
-    let mut options = fs::File::options();
-    let mut file = options.write(true).create_new(true).mode(mode).open(path)?;
+    let mut file = libremodular_sys::folders::create_file(&path, text.starts_with("#!/"))?;
     file.write_all(text.as_bytes())
 }

@@ -1,17 +1,20 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use libremodular_sys::private_file;
 
 use super::installed;
 use crate::cli::environment::Environment;
 use crate::cli::terminal::say;
 use crate::config::Edit;
+use crate::desktop::files::{Owner, Record};
 use crate::package::Grant;
+use crate::text::one_line;
 
 /// Uninstall an added module, keeping its work directories
 #[derive(clap::Args)]
 #[command(after_help = "\
-Its blocks leave the configuration, and with them the folders that it was granted.
+Its blocks leave the configuration, and with them the folders that it was granted. Its add-on is taken back.
 
 Example:
   libremodular-mcp module remove demo")]
@@ -43,8 +46,25 @@ impl Remove {
         // A module can be broken because another has its target.
         targets.retain(|target| catalog.module_of_target(target).is_none());
 
-        targets.iter().for_each(|target| edit.remove_block(target));
+        let digest = Grant::read(&folder)
+            .map(|grant| grant.digest)
+            .unwrap_or_default();
+        for target in &targets {
+            edit.set(&["apps"], target, None)?;
+            private_file::write(&paths.last_owner(target), digest.as_bytes())?;
+        }
         edit.save(&catalog)?;
+        // Its code must not go on running in the user's own application.
+        let (mut record, is_ours) = (Record::load(paths)?, |owner: &Owner| {
+            *owner == Owner::Module(name.clone())
+        });
+        for path in record.paths(&is_ours) {
+            let reversal = record.plan_undo(&path, &is_ours)?.describe(&path);
+            record.undo(&path, &is_ours)?;
+            if path != paths.config_file() {
+                say(one_line(&reversal))?;
+            }
+        }
         installed::discard(&folder, paths)?;
         // Caches: the next module of this name must not start from this one's profile.
         let profiles = targets.iter().map(|target| paths.profile(target, ""));

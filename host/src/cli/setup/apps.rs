@@ -9,21 +9,24 @@ use super::Setup;
 use super::plan::Plan;
 use crate::cli::environment::Environment;
 use crate::cli::terminal::with_progress;
+use crate::config::document::{KeyPath, Syntax};
 use crate::config::{App, Config, template};
-use crate::desktop::document::{Slot, Syntax};
-use crate::desktop::files::{Content, Wish};
+use crate::desktop::files::{Content, PlannedEdit};
 use crate::desktop::running::Running;
 use crate::desktop::{addon, installation};
-use crate::launch::Site;
+use crate::instance::Programs;
 use crate::package::Module;
 use crate::package::manifest::Capability;
-use crate::user::{Paths, private};
+use crate::policy::Policy;
+use crate::user::Paths;
+use libremodular_sys::private_file;
 
 impl Setup {
     pub(super) async fn plan_apps(&self, environment: &Environment, plan: &mut Plan) -> Result<()> {
         let (config, catalog) = environment.configuration()?;
+        let mut named = Vec::new();
         for name in &self.apps {
-            config.app_of(name)?;
+            named.extend(config.apps_named(name)?.iter().map(|app| &app.name));
         }
         // Asking a program for its version fills the cache, and a dry run must write nothing.
         let (mut paths, scratch) = (environment.paths.clone(), tempfile::tempdir()?);
@@ -31,7 +34,7 @@ impl Setup {
             paths.cache = scratch.path().to_owned();
         }
         let file = paths.config_file();
-        let written = private::read(&file)?;
+        let written = private_file::read(&file)?;
         let mut text = written
             .unwrap_or_else(|| template::initial(&catalog))
             .into_bytes();
@@ -46,7 +49,7 @@ impl Setup {
             let chosen = own
                 .iter()
                 .copied()
-                .filter(|app| self.chooses(app, plan, &paths));
+                .filter(|app| self.chooses(app, &named, plan, &paths));
             let chosen: Vec<_> = chosen.collect();
             let Some(first) = chosen.first() else {
                 continue;
@@ -54,20 +57,21 @@ impl Setup {
             let examined = async {
                 let keys = self.keys(module, &own, &chosen)?;
                 let mut edited = text.clone();
-                for (slot, value) in &keys {
-                    edited = slot.set(&edited, Some(value))?;
+                for (key_path, value) in &keys {
+                    edited = key_path.set(&edited, Some(value))?;
                 }
                 let config = Config::parse(str::from_utf8(&edited)?, &paths, &catalog)?;
-                let site = Site::of(config.app_of(&manifest.name)?, &config, &paths);
+                let policy = Policy::new(config.app_of(&manifest.name)?, &config, &paths);
+                let programs = Programs::new(policy.clone());
                 let stage = || format!("looking for {}", manifest.title);
-                let found = with_progress(stage, installation::examine(&site)).await?;
-                let wishes = match site.app.socket_port() {
-                    Some(_) => addon::wishes(&site, found.version.as_deref())?,
+                let found = with_progress(stage, installation::examine(&programs)).await?;
+                let edits = match policy.app.socket_port() {
+                    Some(_) => addon::edits(&policy, found.version.as_deref())?,
                     None => Vec::new(),
                 };
-                anyhow::Ok((keys, edited, site, found, wishes))
+                anyhow::Ok((keys, edited, policy, found, edits))
             };
-            let (keys, edited, site, found, wishes) = match examined.await {
+            let (keys, edited, policy, found, edits) = match examined.await {
                 Ok(examined) => examined,
                 Err(error) => {
                     self.skip(&manifest.title, &error, plan);
@@ -76,56 +80,64 @@ impl Setup {
             };
 
             plan.heading(&format!("{}: {found}", manifest.title));
-            for (slot, value) in keys {
-                if slot.get(&text)?.as_ref() != Some(&value) {
-                    let description = format!("in config.toml, set {} to {value}", slot.name());
-                    let wish = Wish {
+            for (key_path, value) in keys {
+                if key_path.get(&text)?.as_ref() != Some(&value) {
+                    let description = format!("in config.toml, set {} to {value}", key_path.name());
+                    let planned = PlannedEdit {
                         owner: addon::owner(first),
                         path: file.clone(),
-                        content: Content::Value(slot, value),
+                        content: Content::Value(key_path, value),
                     };
-                    plan.add_unplanned(wish, description);
+                    plan.add_unplanned(planned, description);
                 }
             }
             text = edited;
             let rival = Running::find(manifest, &paths).map(|open| open.would_overwrite(manifest));
-            plan.add(wishes, rival.as_deref());
-            plan.advice.push(advice(&site.app));
+            plan.add(edits, rival.as_deref());
+            plan.advice.push(advice(&policy.app));
         }
         plan.text
             .extend(catalog.broken.iter().map(|it| format!("{}\n", it.problem)));
         Ok(())
     }
 
-    /// A target that `setup` enabled and the user disabled again stays so, unless it is named.
-    fn chooses(&self, app: &App, plan: &Plan, paths: &Paths) -> bool {
-        if self.apps.is_empty() {
-            let enabled = slot(app, "enabled");
-            return app.enabled || plan.record.value(&paths.config_file(), &enabled).is_none();
+    /// Unless it is named, a target that the user disabled stays so. An added one began enabled.
+    fn chooses(&self, app: &App, named: &[&String], plan: &Plan, paths: &Paths) -> bool {
+        if !named.is_empty() {
+            return named.contains(&&app.name);
         }
-        self.apps.contains(&app.name) || self.apps.contains(&app.module.manifest.name)
+        let was_enabled = plan
+            .record
+            .value(&paths.config_file(), &key_path(app, "enabled"))
+            .is_some();
+        app.enabled || (app.module.is_bundled() && !was_enabled)
     }
 
     /// What `config.toml` should say. All of a module's targets share its program and its port.
-    fn keys(&self, module: &Module, own: &[&App], chosen: &[&App]) -> Result<Vec<(Slot, Value)>> {
+    fn keys(
+        &self,
+        module: &Module,
+        own: &[&App],
+        chosen: &[&App],
+    ) -> Result<Vec<(KeyPath, Value)>> {
         let (manifest, mut keys) = (&module.manifest, Vec::new());
         for app in chosen {
-            keys.push((slot(app, "enabled"), true.into()));
+            keys.push((key_path(app, "enabled"), true.into()));
             if self.headless && app.capability != Capability::Launcher {
                 let mut modes = manifest.modes.iter();
                 let mode = modes.find(|mode| mode.capability == Capability::Launcher);
                 let mode = mode.context("its module has no mode without a window")?;
-                keys.push((slot(app, "mode"), mode.name.as_str().into()));
+                keys.push((key_path(app, "mode"), mode.name.as_str().into()));
             }
         }
         for app in own {
             if let Some(number) = self.port {
                 let port = manifest.port().context("it uses no port")?;
-                keys.push((slot(app, &port.key), number.into()));
+                keys.push((key_path(app, &port.key), number.into()));
             }
             if let Some(program) = &self.program {
                 let path = serde_json::to_value(std::path::absolute(program)?)?;
-                keys.push((slot(app, "program"), path));
+                keys.push((key_path(app, "program"), path));
             }
         }
         Ok(keys)
@@ -146,8 +158,8 @@ impl Setup {
     }
 }
 
-fn slot(app: &App, key: &str) -> Slot {
-    Slot::new(Syntax::Toml, &["apps", &app.name], key)
+fn key_path(app: &App, key: &str) -> KeyPath {
+    KeyPath::new(Syntax::Toml, &["apps", &app.name], key)
 }
 
 fn advice(app: &App) -> String {

@@ -113,12 +113,12 @@ impl Setup {
         let chosen: Vec<_> = Client::value_variants().iter().filter(is_chosen).collect();
         if chosen.is_empty() {
             plan.heading("No MCP client was found");
-            let wish = Client::ClaudeDesktop.wish(paths)?;
-            plan.remark(format!("most clients take this:\n{}", wish.by_hand()));
+            let planned = Client::ClaudeDesktop.planned(paths)?;
+            plan.remark(format!("most clients take this:\n{}", planned.by_hand()));
         }
         for client in chosen {
             plan.heading(client.title());
-            plan.add(vec![client.wish(paths)?], None);
+            plan.add(vec![client.planned(paths)?], None);
         }
         Ok(())
     }

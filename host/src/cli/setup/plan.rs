@@ -1,6 +1,6 @@
-//! What `setup` would change, as text for the user and as wishes to fulfil.
+//! What `setup` would change, as text for the user and as edits to apply.
 
-use crate::desktop::files::{Content, Foreign, Record, Wish};
+use crate::desktop::files::{Content, Foreign, PlannedEdit, Record};
 use crate::text::{one_line, shell_word};
 
 pub struct Plan {
@@ -11,7 +11,7 @@ pub struct Plan {
     pub problems: Vec<String>,
     /// What to try next.
     pub advice: Vec<String>,
-    wishes: Vec<Wish>,
+    edits: Vec<PlannedEdit>,
 }
 
 impl Plan {
@@ -22,7 +22,7 @@ impl Plan {
             changes: 0,
             problems: Vec::new(),
             advice: Vec::new(),
-            wishes: Vec::new(),
+            edits: Vec::new(),
         }
     }
 
@@ -40,59 +40,59 @@ impl Plan {
         self.remark(one_line(&description));
     }
 
-    /// For a wish whose file may not exist until `init` has run.
-    pub fn add_unplanned(&mut self, wish: Wish, description: String) {
+    /// For a planned whose file may not exist until `init` has run.
+    pub fn add_unplanned(&mut self, planned: PlannedEdit, description: String) {
         self.change(description);
-        self.wishes.push(wish);
+        self.edits.push(planned);
     }
 
     /// `rival` says that a running application would overwrite a changed setting.
-    pub fn add(&mut self, wishes: Vec<Wish>, rival: Option<&str>) {
-        for wish in wishes {
-            let is_setting = matches!(wish.content, Content::Value(..));
-            let problem = match (wish.plan(&self.record), rival.filter(|_| is_setting)) {
+    pub fn add(&mut self, edits: Vec<PlannedEdit>, rival: Option<&str>) {
+        for planned in edits {
+            let is_setting = matches!(planned.content, Content::Value(..));
+            let problem = match (planned.plan(&self.record), rival.filter(|_| is_setting)) {
                 (Ok(None), _) => continue,
                 (Ok(Some(change)), None) => {
-                    let description = wish.describe(&change);
-                    self.add_unplanned(wish, description);
+                    let description = planned.describe(&change);
+                    self.add_unplanned(planned, description);
                     continue;
                 }
                 (Ok(Some(_)), Some(rival)) => rival.to_owned(),
                 (Err(error), _) => {
                     if is_setting {
-                        self.remark(format!("by hand, add to {}:", wish.path.display()));
-                        self.remark(wish.by_hand());
+                        self.remark(format!("by hand, add to {}:", planned.path.display()));
+                        self.remark(planned.by_hand());
                     }
-                    let word = shell_word(&wish.path);
+                    let word = shell_word(&planned.path);
                     match error.is::<Foreign>() && !is_setting {
                         true => format!("{error}. To replace it, first run: mv {word} {word}.old"),
                         false => format!("{error:#}"),
                     }
                 }
             };
-            self.left_alone(&wish, &problem);
+            self.left_alone(&planned, &problem);
         }
     }
 
     /// Says where the backups are.
     pub fn carry_out(&mut self, record: &mut Record) -> Vec<String> {
         let (mut backups, mut seen) = (Vec::new(), Vec::new());
-        for wish in std::mem::take(&mut self.wishes) {
-            match wish.fulfil(record) {
-                Ok(Some(backup)) if !seen.contains(&wish.path) => {
-                    let path = wish.path.display();
+        for planned in std::mem::take(&mut self.edits) {
+            match planned.apply(record) {
+                Ok(Some(backup)) if !seen.contains(&planned.path) => {
+                    let path = planned.path.display();
                     backups.push(format!("Backed up {path} as {}", backup.display()));
-                    seen.push(wish.path);
+                    seen.push(planned.path);
                 }
                 Ok(_) => {}
-                Err(error) => self.left_alone(&wish, &format!("{error:#}")),
+                Err(error) => self.left_alone(&planned, &format!("{error:#}")),
             }
         }
         backups
     }
 
-    fn left_alone(&mut self, wish: &Wish, why: &str) {
-        let path = wish.path.display();
+    fn left_alone(&mut self, planned: &PlannedEdit, why: &str) {
+        let path = planned.path.display();
         self.problems
             .push(format!("{path} is left as it is: {why}"));
     }

@@ -19,7 +19,10 @@ impl Setup {
         let mut record = Record::load(paths)?;
         let mut modules = Vec::new();
         for name in &self.apps {
-            let module = catalog.module(name).or(catalog.module_of_target(name));
+            let claimants = [catalog.module(name), catalog.module_of_target(name)].into_iter();
+            let module = claimants
+                .flatten()
+                .min_by_key(|module| !module.is_bundled());
             let name = module.map_or(name, |module| &module.manifest.name);
             let is_on_record = !record
                 .paths(&|it| *it == Owner::Module(name.clone()))

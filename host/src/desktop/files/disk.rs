@@ -1,13 +1,12 @@
 //! Reading and replacing a file that belongs to another program.
 
 use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-
-use crate::user::private;
+use anyhow::{Result, ensure};
+use libremodular_sys::folders::access;
+use libremodular_sys::private_file;
 
 /// One client keeps its history beside its servers, which reaches tens of megabytes.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -31,10 +30,9 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// A rename would get around both of these, and so overrule whoever arranged them.
 pub fn check_replaceable(path: &Path) -> Result<()> {
-    if let Ok(metadata) = path.metadata() {
-        let user = rustix::process::geteuid().as_raw();
-        ensure!(metadata.uid() == user, "it belongs to another user");
-        ensure!(metadata.mode() & 0o200 != 0, "it is read-only");
+    if let Ok(access) = path.metadata().map(|it| access(&it)) {
+        ensure!(access.is_own, "it belongs to another user");
+        ensure!(!access.is_read_only, "it is read-only");
     }
     Ok(())
 }
@@ -45,20 +43,10 @@ pub fn missing_folders(path: &Path) -> impl Iterator<Item = PathBuf> {
     above.take_while(|it| !it.exists()).map(Path::to_owned)
 }
 
-/// Replaces `path`, or the file that it links to, in one step. Without `mode` it keeps its own.
-pub fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> Result<()> {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = real.parent().context("it has no folder")?;
-    private::create_folder(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    if let Some(mode) = mode.or(real.metadata().ok().map(|it| it.mode())) {
-        let permissions = Permissions::from_mode(mode);
-        draft.as_file().set_permissions(permissions)?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(&real)?;
-    Ok(())
+/// Replaces `path`, or the file that it links to, in one step. Without `permissions` it keeps its own.
+pub fn write(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<()> {
+    let own = || Some(path.metadata().ok()?.permissions());
+    private_file::replace(path, bytes, permissions.or_else(own))
 }
 
 /// Removes a file, and what Python compiled from it.

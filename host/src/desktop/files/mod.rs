@@ -2,10 +2,10 @@
 //! that they can be taken back.
 
 mod disk;
+mod planned_edit;
 mod record;
 mod undo;
-mod wish;
 
 pub use disk::read;
+pub use planned_edit::{Content, Foreign, PlannedEdit};
 pub use record::{Owner, Record};
-pub use wish::{Content, Foreign, Wish};

@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::desktop::document::Slot;
+use crate::config::document::KeyPath;
 use crate::format::{self, Versioned};
 use crate::text::{sha256, shell_word};
-use crate::user::{Paths, private};
+use crate::user::Paths;
+use libremodular_sys::private_file;
 
 const FORMAT: u32 = 1;
 const FILE: &str = "record.json";
@@ -47,7 +48,8 @@ pub(super) struct Trace {
 pub(super) struct Part {
     pub owner: Owner,
     /// None for a whole file.
-    pub slot: Option<Slot>,
+    #[serde(rename = "slot")]
+    pub key_path: Option<KeyPath>,
     pub before: Option<Value>,
     pub after: Option<Value>,
 }
@@ -57,7 +59,7 @@ impl Record {
         let folder = paths.state.join("setup");
         let file = folder.join(FILE);
         let mut record = Self::default();
-        if let Some(text) = private::read(&file)? {
+        if let Some(text) = private_file::read(&file)? {
             let word = shell_word(&file);
             let damaged = || format!("{} is damaged; run: mv {word} {word}.old", file.display());
             let found: Versioned = serde_json::from_str(&text).ok().with_context(damaged)?;
@@ -72,14 +74,14 @@ impl Record {
     }
 
     pub(super) fn save(&self) -> Result<()> {
-        private::write(&self.folder.join(FILE), &serde_json::to_vec_pretty(self)?)
+        private_file::write(&self.folder.join(FILE), &serde_json::to_vec_pretty(self)?)
     }
 
     pub(super) fn back_up(&self, path: &Path, bytes: &[u8]) -> Result<PathBuf> {
         let name = path.file_name().unwrap_or_default().display();
         let name = format!("{}-{name}", &sha256(bytes)[..16]);
         let copy = self.folder.join("backups").join(name);
-        private::write(&copy, bytes)?;
+        private_file::write(&copy, bytes)?;
         Ok(copy)
     }
 
@@ -99,11 +101,11 @@ impl Record {
         others.any(|(_, trace)| trace.is_for(owner) && !trace.is_whole_file())
     }
 
-    /// What `setup` last put in this slot.
-    pub fn value(&self, path: &Path, slot: &Slot) -> Option<&Value> {
+    /// What `setup` last put in this key_path.
+    pub fn value(&self, path: &Path, key_path: &KeyPath) -> Option<&Value> {
         let mut parts = self.files.get(path)?.parts.iter();
         parts
-            .find(|part| part.slot.as_ref() == Some(slot))?
+            .find(|part| part.key_path.as_ref() == Some(key_path))?
             .after
             .as_ref()
     }
@@ -122,7 +124,7 @@ impl Trace {
     }
 
     pub fn is_whole_file(&self) -> bool {
-        self.parts.iter().any(|part| part.slot.is_none())
+        self.parts.iter().any(|part| part.key_path.is_none())
     }
 
     fn is_for(&self, owner: &Owner) -> bool {

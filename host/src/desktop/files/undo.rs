@@ -56,11 +56,11 @@ impl Record {
         }
         let mut keys = Vec::new();
         for part in trace.parts.iter().filter(|part| chosen(&part.owner)) {
-            if let Some(slot) = &part.slot
-                && part.still_stands(slot.get(&bytes)?.as_ref())
+            if let Some(key_path) = &part.key_path
+                && part.still_stands(key_path.get(&bytes)?.as_ref())
             {
-                bytes = slot.set(&bytes, part.before.as_ref())?;
-                keys.push(slot.name());
+                bytes = key_path.set(&bytes, part.before.as_ref())?;
+                keys.push(key_path.name());
             }
         }
         Ok(if keys.is_empty() {

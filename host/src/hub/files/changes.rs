@@ -1,14 +1,12 @@
 //! The files that a script made or changed, in the work directory and the write roots.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use cap_std::fs::{Dir, Metadata};
+use libremodular_sys::folders::{Folder, Mark, file_clock};
 
-use super::mark::{Mark, file_clock, touched_at};
 use super::roots::Roots;
-use crate::user::folder::{Walk, walk};
 
 /// Looking must stay cheap when a root is somebody's whole document folder.
 const MAX_ENTRIES_PER_ROOT: usize = 2000;
@@ -19,8 +17,8 @@ const MAX_LISTED: usize = 100;
 pub struct Changes {
     pub files: Vec<String>,
     pub is_incomplete: bool,
-    /// Those of them that the snapshot had, as they were and are.
-    pub written_over: Vec<(PathBuf, Mark, Mark)>,
+    /// Those of them that the snapshot had, as they were.
+    pub written_over: Vec<(PathBuf, Mark)>,
 }
 
 pub struct Snapshot {
@@ -33,7 +31,7 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn take(roots: &Roots, may_save: bool) -> Self {
         let mut files = BTreeMap::new();
-        let is_whole = visit_files(roots, MAX_ENTRIES_PER_ROOT, |path, mark, _| {
+        let is_whole = visit_files(roots, MAX_ENTRIES_PER_ROOT, |path, mark| {
             files.insert(path, mark);
         });
         Self {
@@ -54,65 +52,37 @@ impl Snapshot {
         } else {
             MAX_ENTRIES_PER_ROOT
         };
-        let mut changed = BTreeMap::new();
-        let is_whole = visit_files(roots, limit, |path, mark, metadata| {
+        let mut changed = BTreeSet::new();
+        let is_whole = visit_files(roots, limit, |path, mark| {
             let is_changed = match self.files.get(&path) {
                 Some(before) => !before.is_same_content(&mark),
                 // An old file may only have come into view.
-                None => self.is_whole || touched_at(metadata) >= self.taken_at,
+                None => self.is_whole || mark.touched >= self.taken_at,
             };
             if is_changed {
-                changed.insert(path, mark);
+                changed.insert(path);
             }
         });
-        let listed = changed.keys().take(MAX_LISTED);
+        let listed = changed.iter().take(MAX_LISTED);
         Changes {
             files: listed
                 .map(|path| path.to_string_lossy().into_owned())
                 .collect(),
             is_incomplete: !is_whole || changed.len() > MAX_LISTED,
             written_over: changed
-                .into_iter()
-                .filter_map(|(path, after)| {
-                    let before = *self.files.get(&path)?;
-                    Some((path, before, after))
-                })
+                .iter()
+                .filter_map(|path| Some((path.clone(), *self.files.get(path)?)))
                 .collect(),
         }
     }
 }
 
-/// Says whether it saw everything.
-fn visit_files(
-    roots: &Roots,
-    limit: usize,
-    mut visit: impl FnMut(PathBuf, Mark, &Metadata),
-) -> bool {
-    let mut is_whole = true;
-    for root in roots.all() {
-        let Ok(dir) = Dir::open_ambient_dir(root, cap_std::ambient_authority()) else {
-            continue;
-        };
-        let mut entries = 0;
-        is_whole &= walk(&dir, |path, metadata| {
-            entries += 1;
-            if entries > limit {
-                return Walk::Stop;
-            }
-            if is_hidden(path) {
-                return Walk::Skip;
-            }
-            if let Some(mark) = Mark::of(metadata) {
-                visit(root.join(path), mark, metadata);
-            }
-            Walk::Enter
-        });
-    }
-    is_whole
-}
-
-/// Journals, checkpoints and caches are hidden, and are not the script's work.
-fn is_hidden(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+/// Says whether it saw everything. Journals, checkpoints and caches are hidden, and so left out.
+fn visit_files(roots: &Roots, limit: usize, mut visit: impl FnMut(PathBuf, Mark)) -> bool {
+    let opened = roots
+        .all()
+        .filter_map(|root| Some((root, Folder::open_without_links(&root.real).ok()?)));
+    let walks = opened
+        .map(|(root, folder)| folder.walk(limit, |path, mark| visit(root.named.join(path), mark)));
+    walks.filter(|is_whole| !is_whole).count() == 0
 }

@@ -2,7 +2,6 @@
 //! it writes over in a write root.
 
 mod changes;
-mod mark;
 mod roots;
 mod spares;
 mod store;
@@ -12,6 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use libremodular_guard::Approved;
+use libremodular_sys::folders::restore_rights;
 
 use changes::Snapshot;
 use roots::Roots;
@@ -20,8 +20,8 @@ use spares::Spares;
 use store::Store;
 
 use super::{Hub, Target};
-use crate::call::{Call, Fate};
-use crate::launch::CheckpointFolder;
+use crate::call::{Call, ScriptProgress};
+use crate::instance::CheckpointFolder;
 use crate::sync::{Shared, blocking};
 
 /// How often a running script's files are looked at, for what the user saves meanwhile.
@@ -54,24 +54,24 @@ impl Hub {
         script: &Approved,
         call: &Call,
     ) -> Watch {
-        let (roots, may_save) = (self.roots(target), script.may_save());
+        let (roots, may_save) = (Roots(target.policy.rights()), script.may_save());
         let is_launched = target.launcher().is_some();
         let is_confined = is_launched && self.config.security.confine;
         let (store, named) = (self.store(target), script.files().named.clone());
-        let module = target.authority.app.module.clone();
+        let policy = target.policy.clone();
         let left = call
             .clock
             .deadline()
             .saturating_duration_since(tokio::time::Instant::now());
-        let has_write_roots = !roots.write.is_empty();
+        let has_write_roots = roots.write().next().is_some();
         let look = move || {
             let mut snapshot = Snapshot::take(&roots, may_save);
             let spares = (may_save && has_write_roots).then(|| {
                 let mut paths = roots.existing_or_new(named);
                 if is_launched {
-                    paths.extend(CheckpointFolder::of(&roots.work_dir).open_files());
+                    paths.extend(CheckpointFolder::of(&policy.work_dir).open_files());
                 }
-                let strays = module.manifest.temporary_files.clone();
+                let strays = policy.manifest().temporary_files.clone();
                 let spares = Spares::take(store, &roots, paths, strays, SystemTime::now() + left);
                 snapshot.include(spares.marks());
                 Arc::new(Shared::new(spares))
@@ -98,7 +98,7 @@ impl Hub {
         if abandoned.is_empty() {
             return Vec::new();
         }
-        let roots = self.roots(target);
+        let roots = Roots(target.policy.rights());
         blocking(move || {
             let spares = abandoned
                 .into_iter()
@@ -108,14 +108,6 @@ impl Hub {
                 .collect()
         })
         .await
-    }
-
-    fn roots(&self, target: &Target) -> Roots {
-        Roots {
-            work_dir: target.authority.work_dir.clone(),
-            write: target.authority.app.roots.write.clone(),
-            paths: self.paths.clone(),
-        }
     }
 
     fn store(&self, target: &Target) -> Store {
@@ -137,10 +129,16 @@ impl Watch {
         std::future::pending().await
     }
 
-    pub async fn finish(self, fate: &Fate) -> Report {
-        let was_cut_off = matches!(fate, Fate::Stopped | Fate::Killed(_) | Fate::Lost(_));
-        let has_run = !matches!(fate, Fate::NotSent | Fate::Declined(_));
-        let has_write_roots = !self.roots.write.is_empty();
+    pub async fn finish(self, progress: &ScriptProgress) -> Report {
+        let was_cut_off = matches!(
+            progress,
+            ScriptProgress::Stopped | ScriptProgress::Killed(_) | ScriptProgress::Lost(_)
+        );
+        let has_run = !matches!(
+            progress,
+            ScriptProgress::NotSent | ScriptProgress::Declined(_)
+        );
+        let has_write_roots = self.roots.write().next().is_some();
         let look = move || self.report(has_run, was_cut_off);
         if has_write_roots {
             blocking(look).await
@@ -160,17 +158,19 @@ impl Watch {
         }
         let changes = self.snapshot.changes(&self.roots);
         let mut unseen = Vec::new();
-        for (path, before, after) in changes
+        for (path, before) in changes
             .written_over
             .iter()
             .filter(|_| self.snapshot.may_save)
         {
             // A confined program cannot set a mode, so a file that it swaps in has lost it.
-            if self.is_confined {
-                self.roots.restore_rights(path, before, after);
+            if self.is_confined
+                && let Ok(file) = self.roots.read(path)
+            {
+                restore_rights(&file, before);
             }
             let is_kept = spares.as_ref().is_some_and(|spares| spares.covers(path));
-            if !is_kept && !path.starts_with(&self.roots.work_dir) {
+            if !is_kept && self.roots.in_write_root(path).is_some() {
                 unseen.push(path.to_string_lossy());
             }
         }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use libremodular_sys::folders::{Folder, Mark, file_clock};
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use super::mark::{Mark, file_clock, touched_at};
 use super::roots::Roots;
 use super::store::{Record, Store};
 
@@ -196,8 +196,10 @@ impl Spares {
     pub fn recover(&mut self, roots: &Roots) -> Vec<String> {
         let end = self.plan.deadline + OVERRUN;
         self.plan.files.retain(|file| {
-            let metadata = roots.metadata(&file.path);
-            metadata.is_ok_and(|metadata| touched_at(&metadata) <= end) || file.first.is_none()
+            roots
+                .mark(&file.path)
+                .is_some_and(|mark| mark.touched <= end)
+                || file.first.is_none()
         });
         let mut report = Report::default();
         self.settle(roots, true, true, &mut report);
@@ -221,19 +223,16 @@ impl Spares {
             .filter(|file| folders.insert(file.path.parent()));
         for path in files.flat_map(|file| roots.beside(&file.path)) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_new = |metadata: cap_std::fs::Metadata| {
-                let made = metadata
-                    .created()
-                    .map_or(touched_at(&metadata), |time| time.into_std());
-                (self.plan.began..self.plan.deadline + OVERRUN).contains(&made)
+            let is_new = |mark: Mark| {
+                (self.plan.began..self.plan.deadline + OVERRUN).contains(&mark.created)
             };
             if patterns.iter().any(|pattern| pattern.matches(&name))
                 && !self.covers(&path)
-                && roots.metadata(&path).is_ok_and(is_new)
+                && roots.mark(&path).is_some_and(is_new)
                 // A pattern may also fit somebody's work.
                 && keep(&self.store, roots, &path).is_ok()
             {
-                let _ = roots.remove(&path);
+                let _ = roots.with(&path, Folder::remove);
             }
         }
     }

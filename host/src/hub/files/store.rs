@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::text::random_hex;
-use crate::user::private;
+use libremodular_sys::private_file;
 
 /// The newest files that are kept, if they fit into `max_work_bytes`.
 const MAX_KEPT: usize = 500;
@@ -39,7 +39,7 @@ impl Store {
             file.metadata()?.len() <= self.max_bytes,
             "it is larger than max_work_bytes"
         );
-        private::create_folder(&self.folder)?;
+        private_file::create_folder(&self.folder)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
         let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%6fZ");
@@ -70,7 +70,7 @@ impl Store {
 
     pub fn record(&self, text: &str) -> Result<Record> {
         let path = self.folder.join(RUNNING).join(random_hex::<8>());
-        let mut file = private::open_lock(&path)?;
+        let mut file = private_file::open_lock(&path)?;
         file.lock()?;
         file.write_all(text.as_bytes())?;
         Ok(Record { file, path })

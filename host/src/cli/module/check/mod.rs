@@ -54,7 +54,7 @@ impl Check {
         let mut report = Report::default();
         let candidate = Candidate::read(&self.dir, environment)?;
         let manifest = candidate.manifest();
-        environment.catalog()?.check_free(manifest)?;
+        environment.catalog()?.replace(candidate.module.clone())?;
         let scripts = Scripts::read(&self.dir, manifest)?;
         report.step("manifest", Ok(()))?;
 

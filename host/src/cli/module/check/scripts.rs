@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::package::Manifest;
 use crate::text::without_bom;
-use crate::user::Folder;
+use libremodular_sys::folders::Folder;
 
 const FILE: &str = "check.toml";
 /// Four short scripts.

@@ -11,7 +11,8 @@ use crate::config::Edit;
 use crate::hub::Hub;
 use crate::package::Catalog;
 use crate::package::manifest::Mode;
-use crate::user::{Paths, Token, private};
+use crate::user::{Paths, Token};
+use libremodular_sys::private_file;
 
 pub struct Stage {
     pub hub: Hub,
@@ -26,8 +27,8 @@ impl Stage {
             .context("cannot make a temporary folder")?;
         let paths = Paths::under(home.path().canonicalize()?, |_| None);
         // Only compiled code is shared, so that `check` and then `add` compile once.
-        private::create_folder(&paths.cache)?;
-        std::os::unix::fs::symlink(real.compiled(), paths.compiled())?;
+        private_file::create_folder(&paths.cache)?;
+        libremodular_sys::folders::link(&real.compiled(), &paths.compiled())?;
 
         let (module, manifest) = (&candidate.module, candidate.manifest());
         let catalog = Catalog {
@@ -37,16 +38,16 @@ impl Stage {
         let mut edit = Edit::open(&paths, &catalog)?;
         for target in manifest.target_names() {
             let block = ["apps", target];
-            edit.set(&block, "enabled", true)?;
-            edit.set(&block, "mode", &mode.name)?;
+            edit.set(&block, "enabled", Some(true.into()))?;
+            edit.set(&block, "mode", Some(mode.name.as_str().into()))?;
             if let (Some(declared), Some(port)) = (&mode.port, options.port) {
-                edit.set(&block, &declared.key, i64::from(port))?;
+                edit.set(&block, &declared.key, Some(port.into()))?;
             }
             if let Some(program) = &options.program {
                 edit.set(
                     &block,
                     "program",
-                    &*std::path::absolute(program)?.to_string_lossy(),
+                    Some(std::path::absolute(program)?.to_string_lossy().into()),
                 )?;
             }
         }
@@ -54,10 +55,10 @@ impl Stage {
 
         let mut bridge_file = None;
         if let (Some(_), Some(bridge)) = (&mode.port, &manifest.bridge) {
-            private::write(&paths.token(), Token::generate().as_bytes())?;
+            private_file::write(&paths.token(), Token::generate().as_bytes())?;
             let settings = config.app_of(&manifest.name)?.bridge_settings(&paths);
             let file = bridge_file.insert(paths.home.join(&bridge.file));
-            private::write(
+            private_file::write(
                 file,
                 module.assemble(&candidate.package, &settings)?.as_bytes(),
             )?;

@@ -1,0 +1,154 @@
+//! One start of one program: its folders, its arguments and its environment.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use libremodular_sys::folders::Folder;
+use libremodular_sys::process_tree::{Launch, Limits};
+use libremodular_sys::sandbox::{max_version, sandbox_version};
+
+use super::Programs;
+use super::unpack::Unpacked;
+use crate::outcome::Failure;
+use crate::package::fill;
+use crate::package::manifest::{Environment, Program};
+use crate::policy::{Purpose, SYSTEM_PATH, wrapper_of};
+
+pub(super) struct Plan<'a> {
+    pub programs: &'a Programs,
+    /// None for a probe, which works in a throwaway folder.
+    pub recipe: Option<&'a str>,
+    pub program: &'a Program,
+    pub path: &'a Path,
+    pub args: &'a [String],
+    pub env: &'a Environment,
+    pub work: &'a Path,
+    pub profile: &'a Path,
+}
+
+impl Plan<'_> {
+    /// Makes the plan's folders and files, and says how to launch it. Refuses, with the reason,
+    /// when the promised confinement cannot be had.
+    pub async fn prepare(
+        &self,
+        profile_files: &BTreeMap<String, String>,
+    ) -> Result<Launch, Failure> {
+        let policy = &self.programs.policy;
+        let (rights, limits) = (policy.decide_anew(), &policy.config.hub);
+        let mut used = self.programs.found();
+        used.push(self.path.to_owned());
+        let mut sandbox = rights
+            .sandbox(self.recipe, self.program, &used)
+            .map_err(Failure::Denied)?;
+        if rights.is_confined {
+            sandbox_version(max_version()).map_err(Failure::Denied)?;
+            if let Some(kind) = wrapper_of(self.path) {
+                return Err(Failure::Unavailable(format!(
+                    "{} is a {kind}, whose sandbox cannot start inside the hub's. Install the \
+                     distribution's package, name another copy with `program`, or set confine = false",
+                    self.path.display()
+                )));
+            }
+        }
+
+        let unpacked = self.programs.unpacked().await?;
+        let fill = |template: &String| fill(template, |name| self.placeholder(name, unpacked));
+        let readable = [Purpose::Replaced, Purpose::SharedWork].map(|it| rights.folders_for(it));
+        for folder in readable
+            .into_iter()
+            .flatten()
+            .filter(|_| self.recipe.is_some())
+        {
+            Folder::open_ambient(&folder.real)?;
+        }
+        Folder::open_ambient(self.work)?;
+        let profile = Folder::open_ambient(self.profile)?;
+        let furnish = || -> Result<()> {
+            profile.create_folder("tmp")?;
+            for (name, source) in profile_files {
+                profile.write(name, unpacked.file(&fill(source)?)?)?;
+            }
+            for fonts in rights
+                .folders_for(Purpose::Fonts)
+                .filter(|_| self.program.user_fonts)
+            {
+                profile.link(
+                    &text(fonts.named.strip_prefix(&policy.paths.home)?),
+                    &fonts.named,
+                )?;
+            }
+            Ok(())
+        };
+        let name = self.profile.display();
+        furnish().with_context(|| {
+            format!("cannot prepare the profile {name}; it is safe to remove it")
+        })?;
+
+        let own = vec![self.work.to_owned(), self.profile.to_owned()];
+        if let Some(sandbox) = sandbox.as_mut().filter(|_| self.recipe.is_none()) {
+            sandbox.write.clone_from(&own);
+        }
+        let mut env = self.base_environment();
+        for (key, template) in self.env {
+            env.insert(key.clone(), fill(template)?);
+        }
+        Ok(Launch {
+            program: self.path.to_owned(),
+            args: self.args.iter().map(fill).collect::<Result<_>>()?,
+            env: env.into_iter().collect(),
+            current_dir: self.work.to_owned(),
+            limits: Limits {
+                memory_bytes: limits.max_memory_bytes,
+                processes: limits.max_processes,
+                disk_bytes: limits.max_work_bytes,
+                files: limits.max_work_files,
+                quota_dirs: own,
+            },
+            sandbox,
+        })
+    }
+
+    fn base_environment(&self) -> Environment {
+        let temporary = text(&self.profile.join("tmp"));
+        let variables = [
+            ("PATH", SYSTEM_PATH.to_owned()),
+            ("LANG", "C.UTF-8".to_owned()),
+            ("HOME", text(self.profile)),
+            ("TMPDIR", temporary.clone()),
+            ("XDG_CACHE_HOME", text(&self.profile.join(".cache"))),
+            ("XDG_RUNTIME_DIR", temporary),
+            ("LMM_WORK_DIR", text(self.work)),
+            ("LMM_TARGET", self.programs.policy.app.name.clone()),
+        ];
+        variables.map(|(key, value)| (key.to_owned(), value)).into()
+    }
+
+    fn placeholder(&self, name: &str, unpacked: &Unpacked) -> Option<String> {
+        let manifest = self.programs.policy.manifest();
+        Some(match name {
+            "work" => text(self.work),
+            "profile" => text(self.profile),
+            "profile_url" => file_url(self.profile),
+            "package" => text(&unpacked.folder),
+            "bridge" => text(&unpacked.folder.join(&manifest.bridge.as_ref()?.file)),
+            _ => text(&self.programs.prefix(name.strip_prefix("prefix:")?)?),
+        })
+    }
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn file_url(path: &Path) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.');
+    format!(
+        "file://{}",
+        percent_encoding::utf8_percent_encode(&text(path), ESCAPED)
+    )
+}

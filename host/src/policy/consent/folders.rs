@@ -1,0 +1,34 @@
+//! The folders that a target was granted, exactly as the kernel gets them.
+
+use super::{Consent, Topic};
+use crate::policy::{Purpose, Rights};
+
+impl Consent {
+    pub fn folders(&mut self, target: &str, rights: &Rights) {
+        for folder in &rights.folders {
+            let verb = if folder.purpose.is_written() {
+                "reads and writes"
+            } else {
+                "reads"
+            };
+            let mut text = format!("`{target}` {verb} {}", folder.real.display());
+            if folder.real != folder.named {
+                text += &format!(" (named as {})", folder.named.display());
+            }
+            text += &match &folder.purpose {
+                Purpose::Profile(recipe) => format!(" (the private profile of `{recipe}`)"),
+                Purpose::Replaced => " (the earlier bytes of files that it wrote over)".into(),
+                Purpose::Package => " (its package)".into(),
+                Purpose::Installation(file) => format!(" (to run {})", file.display()),
+                _ => String::new(),
+            };
+            self.add(Topic::Folders, text);
+        }
+        for (_, why) in &rights.refused {
+            self.add(
+                Topic::Folders,
+                format!("`{target}` is refused a folder: {why}"),
+            );
+        }
+    }
+}

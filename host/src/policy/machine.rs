@@ -1,0 +1,51 @@
+//! All that deciding may ask of the disk.
+
+use std::path::{Path, PathBuf};
+
+use libremodular_sys::folders::Route;
+
+/// Where programs are looked for after the hub's own PATH, and all that a confined one gets.
+pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+/// Clients often pass a bare PATH.
+const OTHER_FOLDERS: &str = "/snap/bin:/var/lib/flatpak/exports/bin";
+
+pub trait Machine {
+    fn route(&self, path: &Path) -> Route;
+    fn exists(&self, path: &Path) -> bool;
+    /// Whether every confined program can read it anyway.
+    fn is_system(&self, path: &Path) -> bool;
+    /// The programs that a name or a path stands for, best first.
+    fn executables(&self, name: &str, first_in: Option<&Path>) -> Vec<PathBuf>;
+}
+
+pub struct ThisMachine;
+
+impl Machine for ThisMachine {
+    fn route(&self, path: &Path) -> Route {
+        Route::to(path)
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
+    fn is_system(&self, path: &Path) -> bool {
+        libremodular_sys::sandbox::is_system_readable(path)
+    }
+
+    fn executables(&self, name: &str, first_in: Option<&Path>) -> Vec<PathBuf> {
+        let first = first_in.and_then(Path::to_str).filter(|it| !it.is_empty());
+        let inherited = std::env::var("PATH").unwrap_or_default();
+        let folders: Vec<_> = first
+            .into_iter()
+            .chain([&inherited, SYSTEM_PATH, OTHER_FOLDERS])
+            .collect();
+        // A relative entry of PATH must not depend on where the client started the hub.
+        let found = which::which_in_all(name, Some(folders.join(":")), "/");
+        found
+            .into_iter()
+            .flatten()
+            .filter(|path| path.is_absolute())
+            .collect()
+    }
+}

@@ -1,0 +1,213 @@
+//! The decision.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use libremodular_sys::sandbox::{Sandbox, max_version};
+
+use super::machine::Machine;
+use super::programs;
+use super::roots::Judge;
+use crate::config::{App, Config};
+use crate::package::manifest::Program;
+use crate::user::Paths;
+
+/// Where fontconfig looks under a home folder.
+const FONT_FOLDERS: [&str; 2] = [".fonts", ".local/share/fonts"];
+
+/// All that one target may reach, besides the system's own files.
+#[derive(Default)]
+pub struct Rights {
+    /// Whether the kernel holds the programs that the hub starts to this.
+    pub is_confined: bool,
+    pub folders: Vec<Folder>,
+    /// Folders that were asked for, each with why it is not granted. Any of them stops a start.
+    pub refused: Vec<(Folder, String)>,
+    /// By each name in the manifest, the files that may be started, best first.
+    pub programs: BTreeMap<String, Vec<PathBuf>>,
+    /// By the same names, a file that was found where consent showed none.
+    pub withheld: BTreeMap<String, PathBuf>,
+    /// The hub's own files, which no folder exposes by containing them.
+    pub hidden: Vec<PathBuf>,
+}
+
+pub struct Folder {
+    /// As the operator or the hub spells it.
+    pub named: PathBuf,
+    /// Where that leads. This is what is granted.
+    pub real: PathBuf,
+    pub purpose: Purpose,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Purpose {
+    Work,
+    /// Of the recipe with this name.
+    Profile(String),
+    WriteRoot,
+    ReadRoot,
+    /// A read root that is another target's whole work directory.
+    SharedWork,
+    Replaced,
+    Package,
+    Fonts,
+    /// Part of the installation of the program at this path.
+    Installation(PathBuf),
+}
+
+/// A pure function of its arguments. `config` holds every target's settings, manifest and grant.
+pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) -> Rights {
+    let (manifest, target) = (&app.module.manifest, &app.name);
+    let mut rights = Rights {
+        is_confined: config.security.confine,
+        hidden: paths
+            .protected()
+            .iter()
+            .map(|path| machine.route(path).end)
+            .collect(),
+        ..Rights::default()
+    };
+    let mut wanted = vec![(paths.work_dir(target), Purpose::Work)];
+    wanted.extend(
+        app.roots
+            .write
+            .iter()
+            .map(|root| (root.clone(), Purpose::WriteRoot)),
+    );
+    wanted.extend(
+        app.roots
+            .read
+            .iter()
+            .map(|root| (root.clone(), Purpose::of_read_root(root, paths))),
+    );
+    for recipe in manifest.recipes.keys() {
+        wanted.push((
+            paths.profile(target, recipe),
+            Purpose::Profile(recipe.clone()),
+        ));
+    }
+    wanted
+        .extend((!app.roots.write.is_empty()).then(|| (paths.replaced(target), Purpose::Replaced)));
+    wanted.extend(
+        (!manifest.programs.is_empty()).then(|| (paths.unpacked(&manifest.name), Purpose::Package)),
+    );
+    if manifest.programs.values().any(|program| program.user_fonts) {
+        let fonts = FONT_FOLDERS.map(|name| paths.home.join(name));
+        wanted.extend(
+            fonts
+                .into_iter()
+                .filter(|it| machine.exists(it))
+                .map(|it| (it, Purpose::Fonts)),
+        );
+    }
+    for (name, program) in &manifest.programs {
+        let allowed = rights.programs.entry(name.clone()).or_default();
+        for file in programs::candidates(app, program, machine) {
+            match programs::installation(&file, app, paths, machine) {
+                Some(folders) => {
+                    wanted.extend(
+                        folders
+                            .into_iter()
+                            .map(|it| (it, Purpose::Installation(file.clone()))),
+                    );
+                    allowed.push(file);
+                }
+                None => _ = rights.withheld.entry(name.clone()).or_insert(file),
+            }
+        }
+    }
+
+    let judge = Judge::new(config, paths, machine);
+    // In the user's own application, roots only guide the guard.
+    let are_scripts_confined = rights.is_confined && app.socket_port().is_none();
+    for (named, purpose) in wanted {
+        let is_root = matches!(purpose, Purpose::WriteRoot | Purpose::ReadRoot);
+        let is_judged = if is_root {
+            are_scripts_confined
+        } else {
+            rights.is_confined
+        };
+        let fault = judge.fault(&named, &purpose).filter(|_| is_judged);
+        let folder = Folder {
+            real: machine.route(&named).end,
+            named,
+            purpose,
+        };
+        match fault {
+            Some(why) => rights.refused.push((folder, why)),
+            None => rights.folders.push(folder),
+        }
+    }
+    rights
+}
+
+impl Purpose {
+    /// A part of a work directory would not do: a script there could swap it for a link.
+    fn of_read_root(root: &Path, paths: &Paths) -> Self {
+        let is_shared = root.parent() == Some(&paths.work_dir("")) && root.file_name().is_some();
+        if is_shared {
+            Self::SharedWork
+        } else {
+            Self::ReadRoot
+        }
+    }
+
+    pub fn is_written(&self) -> bool {
+        matches!(self, Self::Work | Self::Profile(_) | Self::WriteRoot)
+    }
+
+    pub fn is_read_root(&self) -> bool {
+        matches!(self, Self::ReadRoot | Self::SharedWork)
+    }
+}
+
+impl Rights {
+    pub fn folders_for(&self, purpose: Purpose) -> impl Iterator<Item = &Folder> {
+        self.folders
+            .iter()
+            .filter(move |folder| folder.purpose == purpose)
+    }
+
+    /// What the kernel gets for one start: some of [`Self::folders`], and nothing else. Without a
+    /// `recipe` it is a probe, which gets none of the user's files. `used` are the programs found.
+    ///
+    /// Fails with the reason if one of those folders is refused. None when unconfined.
+    pub fn sandbox(
+        &self,
+        recipe: Option<&str>,
+        program: &Program,
+        used: &[PathBuf],
+    ) -> Result<Option<Sandbox>, String> {
+        let is_needed = |folder: &&Folder| match &folder.purpose {
+            Purpose::Package => true,
+            Purpose::Fonts => program.user_fonts,
+            Purpose::Installation(file) => used.contains(file),
+            Purpose::Profile(name) => recipe == Some(name),
+            _ => recipe.is_some(),
+        };
+        if let Some((_, why)) = self.refused.iter().find(|(folder, _)| is_needed(&folder)) {
+            return Err(why.clone());
+        }
+        let real = |is_written: bool| {
+            let needed = self.folders.iter().filter(is_needed);
+            let chosen = needed.filter(|folder| folder.purpose.is_written() == is_written);
+            chosen.map(|folder| folder.real.clone()).collect()
+        };
+        Ok(self.is_confined.then(|| Sandbox {
+            read: real(false),
+            write: real(true),
+            hidden: self.hidden.clone(),
+            inert_sockets: program.inert_sockets,
+            max_version: max_version(),
+        }))
+    }
+
+    /// What a grant records of the programs' installations.
+    pub fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let installed = |folder: &&Folder| matches!(folder.purpose, Purpose::Installation(_));
+        self.folders
+            .iter()
+            .filter(installed)
+            .map(|folder| folder.real.clone())
+    }
+}
