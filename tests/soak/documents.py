@@ -8,18 +8,25 @@ import shutil
 import sys
 import tempfile
 import textwrap
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from fidelity import formats
 from fidelity.desk import Desk
+from fidelity.interruptions import await_checkpoint
 from harness import descendants
 
 from . import faults
 
-#: The longest wait from a round's first call to its fault. In turn they reach a script, a start
-#: that is loading its checkpoint, the checkpoint two seconds after the last call, and rest.
-DELAYS_S = (0.05, 1, 3, 6)
+#: When a fault comes: whether the round's calls are awaited first, and the range of seconds then.
+MOMENTS = {
+    "in a script": (False, 0, 0.05),
+    "in a start, or while its checkpoint loads": (False, 0, 3),
+    "before the checkpoint": (True, 0, 1),
+    "in the checkpoint": (True, 2, 2.3),
+    "at rest": (True, 3, 4),
+}
 #: The first thing that is done to a file is to open it.
 OPENED = 0
 #: Each edit has a place of its own in the smallest document.
@@ -52,10 +59,13 @@ class Editor:
         self._done = {}
 
     def round(self, number, fault, chance):
-        hub, delay = self.desk.hub, chance.uniform(0, chance.choice(DELAYS_S))
+        hub, called = self.desk.hub, threading.Event()
+        is_after_the_calls, *delay = chance.choice(list(MOMENTS.values()))
 
         def strike():
-            time.sleep(delay)
+            if is_after_the_calls:
+                called.wait()
+            time.sleep(chance.uniform(*delay))
             return fault(chance, hub)
 
         with ThreadPoolExecutor(1) as striker:
@@ -64,6 +74,8 @@ class Editor:
                 self.catch_up(number)
             except Disturbed:
                 self.counts["calls that a fault reached"] += 1
+            finally:
+                called.set()
         self.counts[fault.__name__] += struck.result()
         if hub.was_killed:
             self.start_hub()
@@ -117,6 +129,8 @@ def run(desk, rounds, chance):
     for number in range(1, rounds + 1):
         desk.run_on_all("edit", number)
     direct = desk.save_and_close()
+    # Or the first fault would bring those files back.
+    await_checkpoint(desk.home, desk.target)
 
     desk.lay_out()
     deck = []
