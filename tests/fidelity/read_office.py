@@ -13,10 +13,10 @@ from odf import opendocument, teletype, text
 
 from .reading import digest, markup
 
-#: LibreOffice spells these out from its second save on. They say what holds without them.
+#: LibreOffice spells these out at later saves. They say what holds without them.
 ODF_DEFAULTS = re.compile(
     r"background-color=transparent|num-list-format=%\d+%"
-    r"|opacity=100%|vertical-pos=top|vertical-rel=baseline"
+    r"|opacity=100%|fill-color=#729fcf|vertical-pos=top|vertical-rel=baseline"
 )
 
 
