@@ -156,6 +156,7 @@ def test_hints_name_the_version_and_what_exists(app):
     for script, expected in {
         "from gimpfu import *\npdb.gimp_edit_fill(layer, 0)": "Gimp.Drawable.edit_fill",
         "pdb.plug_in_gauss(image, layer, 5, 5, 0)": "gegl:gaussian-blur",
+        "Gimp.file_sav": "Nearest: Gimp.file_save",
         "Gimp.RGB()": "Gegl.Color.new",
         "Gimp.image_new(1, 1, 0)": "Gimp.Image.new",
         "image.get_active_layer()": "get_selected_layers",
@@ -169,12 +170,79 @@ def test_hints_name_the_version_and_what_exists(app):
         "Gimp.DrawableFilter.new(layer, 'gegl:gauss-blur', '')": "Nearest: gegl:gaussian-blur",
     }.items():
         hint = app.fail(IN_HAND + script).get("hint", "")
-        assert expected in hint and version in hint, script
+        assert expected in hint and version in hint and "unwatched" not in hint, script
 
 
 def test_a_call_that_fails_in_silence_is_reported(app):
     answer = app.execute(IN_HAND + "layer.resize(0, 0, 0, 0)")
     assert answer["status"] == "ok" and "line 3: Layer.resize failed" in str(answer)
+
+
+BLUR = "blur = Gimp.DrawableFilter.new(layer, 'gegl:gaussian-blur', 'Blur')\n"
+WIDEN = "blur.get_config().set_property('std-dev-x', 4.0)\n"
+
+
+@pytest.mark.parametrize(
+    "script, expected",
+    [
+        (SAVE.format("missing/a.png"), "line 3: file_save failed"),
+        (SAVE.format("a.unknown"), "line 3: file_save failed"),
+        ("layer.resize(0, 0, 0, 0)\n" * 9 + SAVE.format("missing/a.xcf"), "line 12: file_save"),
+        (
+            "image.export_path_to_file(Gio.File.new_for_path(LMM_WORK_DIR + '/no/a.svg'), None)",
+            "failed",
+        ),
+        ("Gimp.Selection.float(image, [layer], 0, 0)", "Selection.float failed"),
+        (
+            "layer.set_offsets(90, 0); image.select_rectangle(2, 0, 0, 9, 9); layer.edit_fill(0)",
+            "outside the layer",
+        ),
+        ("layer.copy()", "line 3: Layer.copy made a layer that is in no image"),
+        (BLUR, "line 3: DrawableFilter.new made a filter that is on no layer"),
+        (BLUR + "layer.append_filter(blur)\n" + WIDEN, "Blur has not taken its new settings"),
+    ],
+)
+def test_what_did_nothing_is_not_a_plain_ok(app, script, expected):
+    answer = app.execute(IN_HAND + script)
+    assert answer["status"] == "ok" and expected in answer["warnings"][-1]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        BLUR + WIDEN + "blur.update()\nlayer.append_filter(blur)",
+        BLUR + "layer.append_filter(blur)\n" + WIDEN + "blur.set_opacity(0.5)\nblur.update()",
+        BLUR + WIDEN + "layer.merge_filter(blur)",
+        "layer.get_pixel(999, 999)\nGimp.rectangle_union(0, 0, 1, 1, 0, 0, 2, 2)",
+        "image.insert_layer(layer.copy(), None, 0)\nimage.flatten()\n" + SAVE.format("a.png") * 2,
+        "other = image.duplicate()\nGimp.Layer.new_from_drawable(layer, other)\nother.delete()",
+        "image.undo_group_start()\nlayer.copy().delete()\nimage.undo_group_end()",
+        "Gimp.progress_init('Work')\nGimp.edit_copy([layer])\n"
+        "Gimp.floating_sel_anchor(Gimp.edit_paste(layer, False)[0])",
+    ],
+)
+def test_what_worked_gets_no_warning(app, script):
+    answer = app.execute(IN_HAND + script)
+    assert answer["status"] == "ok" and not answer.get("warnings"), answer
+
+
+def test_pixels_that_a_script_did_not_flush_are_in_the_picture(app):
+    app.look()
+    app.run(
+        IN_HAND + "import sys\nsys.kept = layer.get_buffer()\n"
+        "sys.kept.set(Gegl.Rectangle.new(0, 0, 1, 1), \"R'G'B' u8\", bytes([0, 0, 255]))"
+    )
+    assert app.look().picture.getpixel((0, 0)) == (0, 0, 255, 255)
+    app.run("import sys\ndel sys.kept")
+
+
+def test_a_picture_of_several_pieces_has_no_seam(app):
+    app.run(
+        IN_HAND + "image.resize(1100, 1030, 0, 0)\n" + paint("blue", "#0000ff", (1020, 1023, 9, 3))
+    )
+    with Image.open(app.look()["screenshot"]) as whole:
+        blue = whole.getchannel("B")
+    assert blue.getbbox() == (1020, 1023, 1029, 1026) and blue.histogram()[255] == 27
 
 
 def test_a_corrupt_document_is_reported_and_gimp_lives(app):

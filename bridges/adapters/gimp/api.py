@@ -9,11 +9,12 @@ try:
 
     gi.require_version("Gimp", "3.0")
     gi.require_version("Gegl", "0.4")
-    from gi.repository import Gegl, Gimp, Gio, GLib, GObject
+    gi.require_version("Babl", "0.1")
+    from gi.repository import Babl, Gegl, Gimp, Gio, GLib, GObject
 except (ImportError, ValueError) as error:
     raise Unavailable(f"this bridge runs only inside GIMP 3 ({error})") from None
 
-__all__ = ["GLib", "GObject", "Gegl", "Gimp", "Gio", "has_window", "last_error", "nick"]
+__all__ = ["Babl", "GLib", "GObject", "Gegl", "Gimp", "Gio", "has_window", "last_error", "nick"]
 
 
 def has_window() -> bool:

@@ -27,8 +27,9 @@ class Call:
     effect: Effect
     #: The object that it is called on, if any, and then its arguments.
     values: list[Any]
-    #: Whether it goes through `Gimp.Procedure.run`.
+    #: Whether it goes through `Gimp.Procedure.run`, and with what.
     is_procedure: bool = False
+    config: Any = None
 
     def given(self, kind: Any) -> list[Any]:
         return [value for value in _flattened(self.values) if isinstance(value, kind)]
@@ -57,9 +58,12 @@ def install(images: Images) -> None:
     _replace(Gimp.Procedure, "run", _watching_procedures(Gimp.Procedure.run))
     for name in ALIASED:
         _replace(Gimp.Image, name, images.aliased(name, getattr(Gimp.Image, name)))
+    _replace(Gimp, "get_images", images.without_hidden(Gimp.get_images))
     if not has_window():
         # The same script then works with a window and without.
         _replace(Gimp.Display, "new", staticmethod(lambda image: None))
+        # It would draw every image in the background, for nobody.
+        _replace(Gimp, "displays_flush", lambda: True)
 
 
 def uninstall() -> None:
@@ -130,7 +134,8 @@ def _watching_procedures(function: Callable[..., Any]) -> Callable[..., Any]:
                 values.append(config.get_property(argument.name))
         name = procedure.get_name()
         effect = effect_of_procedure(name, procedure.get_proc_type() == Gimp.PDBProcType.INTERNAL)
-        return _observed(Call(name, effect, values, True), lambda: function(procedure, config))
+        call = Call(name, effect, values, True, config)
+        return _observed(call, lambda: function(procedure, config))
 
     return run
 

@@ -8,8 +8,8 @@ from typing import Any
 from lmm_bridge import Documents, Facts, OpenDocument, Request, Stored
 
 from . import items
-from .api import Gimp, Gio, last_error
-from .images import Images
+from .api import Babl, Gegl, Gimp, Gio, last_error
+from .images import Images, warn_of_filters
 from .setup import Setup
 
 
@@ -29,10 +29,11 @@ class Checkpoint(Documents):
         return {
             **self._images.facts(image),
             "outline": [_outline(part) for part in parts],
+            "encodings": [_encoding(part) for part in parts],
             "parasites": [items.parasites(each, only_fleeting=True) for each in (image, *parts)],
             "components": [
                 [image.get_component_active(each), image.get_component_visible(each)]
-                for each in _components(image)
+                for each in items.components(image)
             ],
         }
 
@@ -65,10 +66,17 @@ class Checkpoint(Documents):
         image = Gimp.file_load(Gimp.RunMode.NONINTERACTIVE, Gio.File.new_for_path(stored.path))
         if image is None:
             raise ValueError(last_error())
+        misread = _misread(image, facts)
         if image.get_xcf_file() and not facts["uri"]:
             image = _without_file(image)
+        for number, pixels in misread.items():
+            part = items.parts(image)[number]
+            buffer = part.get_buffer()
+            buffer.set(buffer.get_extent(), facts["encodings"][number], pixels)
+            buffer.flush()
         if "outline" in facts:
             _complete(image, stored, request)
+        warn_of_filters(facts, request.warnings)
         self._images.adopt(image, facts, self._images.record(image))
         self._images.note_file(image, stored.file, holds_it=stored.path == stored.file)
         return self._images.record(image).key
@@ -94,10 +102,26 @@ def write_xcf(image: Any, path: str) -> None:
 
 def _without_file(image: Any) -> Any:
     """A duplicate is the only way to forget the file that an image came from."""
-    copy = image.duplicate()
+    copy = items.duplicate(image)
     items.set_tattoos(copy, items.tattoos(image, items.parts(image)))
     image.delete()
     return copy
+
+
+def _misread(image: Any, facts: Facts) -> dict[int, bytes]:
+    """GIMP opens a soft selection as if it had a gamma, which makes it weaker."""
+    parts, found = items.parts(image), {}
+    if image.get_xcf_file() and [_outline(part) for part in parts] == facts.get("outline"):
+        for number, (part, encoding) in enumerate(zip(parts, facts["encodings"])):
+            if _encoding(part) != encoding:
+                buffer = part.get_buffer()
+                found[number] = buffer.get(buffer.get_extent(), 1, None, Gegl.AbyssPolicy.NONE)
+    return found
+
+
+def _encoding(part: Any) -> str | None:
+    is_channel = isinstance(part, Gimp.Channel)
+    return str(Babl.format_get_encoding(part.get_format())) if is_channel else None
 
 
 def _complete(image: Any, stored: Stored, request: Request) -> None:
@@ -106,7 +130,7 @@ def _complete(image: Any, stored: Stored, request: Request) -> None:
     owners = [image, *parts] if outline == facts["outline"] else [image]
     for owner, fleeting in zip(owners, facts["parasites"]):
         items.attach(owner, fleeting)
-    for component, (is_active, is_visible) in zip(_components(image), facts["components"]):
+    for component, (is_active, is_visible) in zip(items.components(image), facts["components"]):
         image.set_component_active(component, is_active)
         image.set_component_visible(component, is_visible)
     # The core tells of a document that comes back from an export.
@@ -123,9 +147,3 @@ def _outline(part: Any) -> str:
     filters = part.get_filters() if isinstance(part, Gimp.Layer) else []
     names = [each.get_operation_name() for each in filters]
     return " with ".join([f"{type(part).__name__} {part.get_name()}", *names])
-
-
-def _components(image: Any) -> list[Any]:
-    base = image.get_base_type().value_nick.upper()
-    names = ["RED", "GREEN", "BLUE"] if base == "RGB" else [base]
-    return [getattr(Gimp.ChannelType, name) for name in [*names, "ALPHA"]]

@@ -24,6 +24,7 @@ class Effect(Enum):
     WRITES = auto()
     #: Changes pixels of the drawables that it is given.
     PIXELS = auto()
+    SELECTS = auto()
     #: Adds an item, a mask or a filter, or sets what `mending` knows how to set back.
     SIMPLE = auto()
     #: Changes only the item that it is called on.
@@ -52,11 +53,13 @@ _EFFECTS = {
     r"|Image\.(export_path_\w+|metadata_(save|load_thumbnail)\w*)|Item\.delete"
     r"|Drawable\.(update|free_shadow)"
     r"|DrawableFilter\.(get_config|set_(opacity|blend_mode|aux_input))",
-    Effect.SIMPLE: r"Image\.(insert_(layer|channel|path)|select_\w+|(set|take)_selected_\w+)"
-    r"|Image\.(undo_group|freeze|thaw)_\w+|(Image|Item)\.(attach|detach)_parasite"
-    r"|Selection\.(all|border|feather|flood|grow|invert|none|save|sharpen|shrink|translate)"
-    r"|Item\.set_(name|visible|color_tag|expanded|lock_\w+)|Layer\.set_\w+|Layer\.add_mask"
-    r"|Drawable\.append_filter",
+    Effect.SELECTS: r"Image\.select_\w+"
+    r"|Selection\.(all|border|feather|flood|grow|invert|none|sharpen|shrink|translate)",
+    Effect.SIMPLE: r"Image\.(insert_(layer|channel|path)|(set|take)_selected_\w+)"
+    r"|Image\.(undo_group|freeze|thaw)_\w+|(Image|Item)\.(attach|detach)_parasite|Selection\.save"
+    r"|Item\.set_(name|visible|color_tag|expanded|lock_(content|position|visibility))"
+    r"|Layer\.set_(offsets|mode|opacity|lock_alpha|blend_space|composite_(space|mode))"
+    r"|Layer\.(set_(apply|edit|show)|add)_mask|Drawable\.append_filter",
     Effect.PIXELS: rf"({_PAINT_TOOLS})(_default)?|edit_(named_)?cut|Channel\.combine_masks"
     r"|Drawable\.(edit_\w+|fill|set_pixel|merge_shadow|merge_filter|offset|invert|desaturate)"
     r"|Drawable\.(brightness_contrast|color_balance|colorize_hsl|curves_\w+|equalize|levels\w*)"

@@ -32,6 +32,8 @@ class Record:
     source: str | None = None
     #: The revision that the file holds, and the file's path and stamp.
     on_disk: tuple[int, str, str | None] | None = None
+    #: Filters that scripts applied within a selection. GIMP draws a copy of one a little otherwise.
+    bounded_filters: tuple[str, ...] = ()
     #: For a stand-in, by getter: what GIMP answers, and what it answered for the original.
     aliases: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -79,6 +81,10 @@ class Images:
         on_disk = (record.revision, path, stamp(path)) if path and is_whole else None
         self.set_record(image, replace(record, source=path, on_disk=on_disk))
 
+    def note_bounded_filter(self, image: Any, title: str) -> None:
+        record = self.record(image)
+        self.set_record(image, replace(record, bounded_filters=(*record.bounded_filters, title)))
+
     def file(self, image: Any) -> str | None:
         """GIMP 3.0 remembers only an XCF file, and only one that was opened."""
         file = image.get_file()
@@ -90,6 +96,10 @@ class Images:
 
     def title(self, image: Any) -> str:
         return os.path.basename(self.file(image) or "") or str(image.get_name())
+
+    def without_hidden(self, real: Callable[[], list[Any]]) -> Callable[[], list[Any]]:
+        """A script that closes every image must not close the copies that would bring them back."""
+        return lambda: [image for image in real() if image.get_id() not in self.hidden]
 
     def aliased(self, getter: str, real: Callable[[Any], Any]) -> Callable[[Any], Any]:
         def get(image: Any) -> Any:
@@ -107,7 +117,8 @@ class Images:
         name = found.pop("name")
         files = {**found, "uri": image.get_xcf_file()}
         uris = {key: file and file.get_uri() for key, file in files.items()}
-        return {"name": name, "dirty": image.is_dirty(), **uris}
+        bounded = list(self.record(image).bounded_filters)
+        return {"name": name, "dirty": image.is_dirty(), "bounded_filters": bounded, **uris}
 
     def adopt(self, copy: Any, facts: Facts, record: Record) -> None:
         """Let `copy` stand in for the image that `facts` describe."""
@@ -120,8 +131,17 @@ class Images:
             if key != "name" and facts.get(key)
         }
         aliases["get_name"] = (copy.get_name(), facts["name"])
-        self.set_record(copy, replace(record, aliases=aliases))
+        self.set_record(copy, replace(record, aliases=aliases, bounded_filters=()))
         set_dirty(copy, facts["dirty"])
+
+
+def warn_of_filters(facts: Facts, warnings: list[str]) -> None:
+    """For the stand-in of the image that `facts` describe."""
+    if titles := facts.get("bounded_filters"):
+        warnings.append(
+            f"In {facts['name']}, filters that were applied within a selection may now be drawn "
+            f"a little differently, as after saving and opening it: {', '.join(titles[:10])}."
+        )
 
 
 def set_dirty(image: Any, is_dirty: bool) -> None:

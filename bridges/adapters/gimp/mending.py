@@ -1,111 +1,108 @@
-"""Making an image like its duplicate again in place, which keeps all ids."""
+"""How some parts of an image were, and making them so again in place, which keeps all ids."""
 
 from __future__ import annotations
 
-import functools
-import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from . import items
-from .api import Gegl, Gimp
+from . import items, pixels
+from .api import Gimp
 
 #: Set last, and lifted meanwhile, since they would refuse the rest.
 _LOCKS = ("lock_content", "lock_position", "lock_visibility", "lock_alpha")
 _ITEM_SETTINGS = ("name", "visible", "color_tag", "expanded")
 _LAYER_SETTINGS = ("mode", "opacity", "blend_space", "composite_space", "composite_mode")
 _MASK_SETTINGS = ("apply_mask", "edit_mask", "show_mask")
+_KINDS = ("layers", "channels", "paths")
+#: Stands for the image among the ids of its parts.
+IMAGE = 0
+
+
+class Earlier:
+    """All by the ids of parts. `was` is that part before its first change, or a duplicate's."""
+
+    def __init__(self, selected: Collection[int]) -> None:
+        self._selected = selected
+        self._settings: dict[int, dict[str, Any]] = {}
+        self._shapes: dict[int, tuple[Any, ...]] = {}
+        self._parasites: dict[int, items.Parasites] = {}
+        #: Drawables to copy from. None for a selection that was empty.
+        self.pixels: dict[int, Any] = {}
+
+    def keep_settings(self, identity: int, was: Any) -> None:
+        if identity not in self._settings:
+            self._settings[identity] = {name: _get(was, name) for name in _settings(was)}
+            self._shapes[identity] = _shape(was)
+
+    def keep_parasites(self, identity: int, was: Any) -> None:
+        if identity not in self._parasites:
+            self._parasites[identity] = items.parasites(was)
+
+    def put_back(self, image: Any, parts: Mapping[int, Any]) -> bool:
+        """Say whether it all took. `pixels` must be empty or have the selection."""
+        for identity, settings in self._settings.items():
+            for lock in settings.keys() & _LOCKS:
+                _set(parts[identity], lock, False)
+        # Twice, since GIMP alters a name that another item still has.
+        for identity, settings in 2 * list(self._settings.items()):
+            for name, value in settings.items():
+                if name not in _LOCKS:
+                    _set(parts[identity], name, value)
+        if not self._has_shapes(parts):
+            return False
+        self._put_pixels_back(image, parts)
+        for identity, settings in self._settings.items():
+            for lock in settings.keys() & _LOCKS:
+                _set(parts[identity], lock, settings[lock])
+        for identity, parasites in self._parasites.items():
+            items.set_parasites(image if identity == IMAGE else parts[identity], parasites)
+        chosen = [part for identity, part in parts.items() if identity in self._selected]
+        for kind in _KINDS:
+            _set(image, f"selected_{kind}", [part for part in chosen if f"{_kind(part)}s" == kind])
+        return self._has_shapes(parts) and all(
+            _get(parts[identity], name) == value
+            for identity, settings in self._settings.items()
+            for name, value in settings.items()
+        )
+
+    def _has_shapes(self, parts: Mapping[int, Any]) -> bool:
+        return all(_shape(parts[identity]) == shape for identity, shape in self._shapes.items())
+
+    def _put_pixels_back(self, image: Any, parts: Mapping[int, Any]) -> None:
+        if not self.pixels:
+            return
+        inactive = [it for it in items.components(image) if not image.get_component_active(it)]
+        for component in inactive:
+            image.set_component_active(component, True)
+        # Pixels are copied only within the selection, which therefore comes last.
+        Gimp.Selection.none(image)
+        for identity in sorted(self.pixels, key=lambda it: isinstance(parts[it], Gimp.Selection)):
+            if self.pixels[identity] is not None:
+                pixels.copy(self.pixels[identity], parts[identity])
+        for component in inactive:
+            image.set_component_active(component, False)
+
+
+def selected(image: Any) -> set[int]:
+    return {item.get_id() for kind in _KINDS for item in _get(image, f"selected_{kind}")}
 
 
 def remove_additions(image: Any, old_parts: Collection[int], new_filters: Collection[int]) -> None:
     for item in reversed(list(items.tree(image))):
         if item.get_id() not in old_parts:
-            kind = "layer" if item.is_layer() else "path" if item.is_path() else "channel"
-            getattr(image, f"remove_{kind}")(item)
+            getattr(image, f"remove_{_kind(item)}")(item)
         elif isinstance(item, Gimp.Layer):
             if (mask := item.get_mask()) and mask.get_id() not in old_parts:
                 item.remove_mask(Gimp.MaskApplyMode.DISCARD)
-            for effect in item.get_filters():
+            for effect in item.get_filters() if new_filters else []:
                 if effect.get_id() in new_filters:
                     effect.delete()
 
 
-def put_back(image: Any, copy: Any, painted: Collection[int]) -> bool:
-    """Say whether all that is compared here is equal. Only the pixels in `painted` are copied."""
-    pairs = list(zip(items.parts(image), items.parts(copy)))
-    for part, _ in pairs:
-        for lock in _locks(part):
-            _set(part, lock, False)
-    # Pixels are copied only within the selection, which therefore comes last.
-    Gimp.Selection.none(image)
-    for part, was in pairs:
-        if isinstance(part, Gimp.Layer) and not part.is_group():
-            if part.get_offsets() != was.get_offsets():
-                part.set_offsets(*was.get_offsets()[1:])
-        for name in _settings(part):
-            _set(part, name, _get(was, name))
-    if any(_shape(part) != _shape(was) for part, was in pairs):
-        return False
-    for part, was in pairs:
-        if _needs_pixels(part, copy, painted) and not _copy_pixels(was, part):
-            return False
-    for part, was in pairs:
-        for lock in _locks(part):
-            _set(part, lock, _get(was, lock))
-    for part, was in [*pairs[:-1], (image, copy)]:
-        items.set_parasites(part, items.parasites(was))
-    for kind in ("layers", "channels", "paths"):
-        selected = _get(copy, f"selected_{kind}")
-        _set(image, f"selected_{kind}", [part for part, was in pairs if was in selected])
-    return all(
-        _get(part, name) == _get(was, name)
-        for part, was in pairs
-        for name in (*_settings(part), *_locks(part))
-    )
-
-
-def _needs_pixels(part: Any, copy: Any, painted: Collection[int]) -> bool:
-    if isinstance(part, Gimp.Selection):
-        return not Gimp.Selection.is_empty(copy)
-    # A group's mask is cut to fit whenever its members move.
-    if isinstance(part, Gimp.LayerMask) and Gimp.Layer.from_mask(part).is_group():
-        return True
-    is_drawn_by_gimp = isinstance(part, (Gimp.GroupLayer, Gimp.TextLayer, Gimp.Path))
-    return part.get_id() in painted and not is_drawn_by_gimp
-
-
-def _copy_pixels(source: Any, destination: Any) -> bool:
-    """Inside GIMP: it never frees the pixels that it sends to a confined plug-in."""
-    image = destination.get_image()
-    return _copying_is_exact(image.get_precision()) and _replace(source, destination)
-
-
-def _replace(source: Any, destination: Any) -> bool:
-    effect = Gimp.DrawableFilter.new(destination, "gimp:replace", "")
-    effect.set_aux_input("aux", source)
-    destination.merge_filter(effect)
-    return _shape(source) == _shape(destination)
-
-
-@functools.cache
-def _copying_is_exact(precision: Any) -> bool:
-    """GIMP does not promise it, so it is tried on noise."""
-    side = 8
-    area = Gegl.Rectangle.new(0, 0, side, side)
-    image = Gimp.Image.new_with_precision(side, side, Gimp.ImageBaseType.RGB, precision)
-    try:
-        kind = Gimp.ImageType.RGBA_IMAGE, 100, Gimp.LayerMode.NORMAL
-        layers = [Gimp.Layer.new(image, name, side, side, *kind) for name in "ab"]
-        for layer in layers:
-            image.insert_layer(layer, None, 0)
-            buffer = layer.get_buffer()
-            buffer.set(area, "R'G'B'A u16", os.urandom(side * side * 8))
-            buffer.flush()
-        _replace(*layers)
-        found = (it.get_buffer().get(area, 1, None, Gegl.AbyssPolicy.NONE) for it in layers)
-        return len(set(found)) == 1
-    finally:
-        image.delete()
+def _kind(item: Any) -> str:
+    if isinstance(item, Gimp.Layer):
+        return "layer"
+    return "path" if isinstance(item, Gimp.Path) else "channel"
 
 
 def _shape(part: Any) -> tuple[Any, ...]:
@@ -116,21 +113,21 @@ def _shape(part: Any) -> tuple[Any, ...]:
 
 
 def _settings(part: Any) -> tuple[str, ...]:
-    if not isinstance(part, Gimp.Layer):
-        return () if isinstance(part, Gimp.Selection) else _ITEM_SETTINGS
-    return _ITEM_SETTINGS + _LAYER_SETTINGS + (_MASK_SETTINGS if part.get_mask() else ())
-
-
-def _locks(part: Any) -> tuple[str, ...]:
     if isinstance(part, (Gimp.Selection, Gimp.LayerMask)):
-        return ()
-    return _LOCKS if isinstance(part, Gimp.Layer) else _LOCKS[:-1]
+        return _ITEM_SETTINGS if isinstance(part, Gimp.LayerMask) else ()
+    if not isinstance(part, Gimp.Layer):
+        return _ITEM_SETTINGS + _LOCKS[:-1]
+    # A group lies where its members do.
+    place = () if part.is_group() and part.get_children() else ("offsets",)
+    mask = _MASK_SETTINGS if part.get_mask() else ()
+    return _ITEM_SETTINGS + _LAYER_SETTINGS + _LOCKS + place + mask
 
 
 def _get(owner: Any, name: str) -> Any:
-    return getattr(owner, f"get_{name}")()
+    value = getattr(owner, f"get_{name}")()
+    return value[1:] if name == "offsets" else value
 
 
 def _set(owner: Any, name: str, value: Any) -> None:
     if _get(owner, name) != value:
-        getattr(owner, f"set_{name}")(value)
+        getattr(owner, f"set_{name}")(*(value if name == "offsets" else [value]))

@@ -8,10 +8,12 @@ from typing import Any
 
 from lmm_bridge import SCRIPT_FILE, stamp
 
+from . import exports
 from .api import Gimp, Gio
 from .calls import Call
 from .effects import Effect
 from .filters import Filters
+from .images import Images
 
 #: A loop may repeat one wrong call thousands of times.
 MAX_REPORTED = 5
@@ -21,12 +23,12 @@ _FALSE_ALARM = "DrawableFilter.update", "execution error"
 
 
 class Outcomes:
-    def __init__(self, warnings: list[str]) -> None:
-        self._warnings = warnings
+    def __init__(self, images: Images, warnings: list[str]) -> None:
+        self._images, self._warnings = images, warnings
         self._places: set[str] = set()
         self._destination: str | None = None
-        #: The layers and filters that the script made and has not used, and where.
-        self._unused: dict[Any, str] = {}
+        #: Layers and filters that the script has not used: where it made each, for what image.
+        self._unused: dict[Any, tuple[str, Any]] = {}
 
     def before(self, call: Call) -> None:
         if call.effect is Effect.SAVE:
@@ -41,11 +43,15 @@ class Outcomes:
             if stamp(path) in (None, self._destination):
                 self._tell(call, f"reported success, but did not write {path}")
                 return False
+            is_source = any(self._images.file(image) == path for image in self._images.all())
+            if lacking := exports.left_out(call, path, is_source):
+                self._tell(call, lacking)
         elif call.name in _WITHIN_SELECTION and not call.values[0].mask_intersect()[0]:
             self._tell(call, "did nothing: the selection lies outside the layer")
         elif call.effect is Effect.NONE and isinstance(result, (Gimp.Layer, Gimp.DrawableFilter)):
             if call.name.endswith((".new", ".copy", "_layer")) or ".new_" in call.name:
-                self._unused[result] = _place(call)
+                image = result.get_image() if isinstance(result, Gimp.Layer) else None
+                self._unused[result] = _place(call), image
         elif call.name.endswith(("_filter", ".insert_layer", "floating_sel_attach")):
             for used in call.given((Gimp.Layer, Gimp.DrawableFilter)):
                 if isinstance(used, Gimp.Layer) != call.name.endswith("_filter"):
@@ -54,11 +60,12 @@ class Outcomes:
 
     def conclude(self, filters: Filters) -> None:
         """At the end of a script that succeeded."""
-        for made, place in self._unused.items():
+        for made, (place, image) in self._unused.items():
             if not made.is_valid():
                 continue
             if isinstance(made, Gimp.Layer):
-                if made.get_image() and not _is_inserted(made):
+                # Asking a layer for an image that was closed would crash GIMP.
+                if image.is_valid() and not (made.get_parent() or made in image.get_layers()):
                     self._warn(place, "made a layer that is in no image: call image.insert_layer")
             elif filters.layer_of(made) is None:
                 self._warn(place, "made a filter that is on no layer: call layer.append_filter")
@@ -78,10 +85,6 @@ class Outcomes:
 
 def path_in(call: Call) -> str | None:
     return next((file.get_path() for file in call.given(Gio.File)), None)
-
-
-def _is_inserted(layer: Any) -> bool:
-    return layer.get_parent() is not None or layer in layer.get_image().get_layers()
 
 
 def _place(call: Call) -> str:

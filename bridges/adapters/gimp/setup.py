@@ -50,10 +50,18 @@ def read() -> State:
 def write(state: State) -> list[str]:
     """Returns the settings that could not be made."""
     items.set_parasites(Gimp, state["parasites"])
+    if _write_context(state["context"]):
+        # Some first values, such as pixels as a line's unit, come back in no other way.
+        Gimp.context_set_defaults()
+        return _write_context(state["context"])
+    return []
+
+
+def _write_context(context: State) -> list[str]:
     refused = []
     for name, (get, put) in _settings().items():
         now = get()
-        wanted = state["context"].get(name, _encoded(now))
+        wanted = context.get(name, _encoded(now))
         if _encoded(now) != wanted:
             arguments = _decoded(wanted, now)
             if None in arguments or not put(*arguments):

@@ -18,8 +18,9 @@ class Targets:
 
     def __init__(self, images: Images, filters: Filters) -> None:
         self._images, self._filters = images, filters
-        #: The drawables whose buffers the script has asked for, and the buffers that it still has.
-        self._lent: set[Any] = set()
+        #: The drawables whose buffers the script has asked for, each with its image.
+        self._lent: dict[Any, Any] = {}
+        #: The buffers that it still has, each with its drawable.
         self._buffers: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._is_written = False
 
@@ -31,7 +32,7 @@ class Targets:
         parts = call.given(Gimp.Item)
         if call.effect is Effect.WRITES:
             self._is_written = True
-            parts = list(self._lent) or self._all_parts()
+            parts = self._still_lent() if self._lent else self._all_parts()
         elif not parts:
             parts = [self._filters.layer_of(each) for each in call.given(Gimp.DrawableFilter)]
         found: dict[Any, list[Any]] = {it: [] for it in call.given(Gimp.Image) if it.is_valid()}
@@ -44,19 +45,28 @@ class Targets:
         return found
 
     def lend(self, drawable: Any, buffer: Any) -> None:
-        self._lent.add(drawable)
+        self._lent[drawable] = drawable.get_image()
         self._buffers[buffer] = drawable
 
     def flush(self) -> None:
         """Otherwise what the script wrote would arrive whenever Python frees the buffer."""
         if self._is_written:
             self._is_written = False
+            lent = self._still_lent()
             for buffer, drawable in list(self._buffers.items()):
-                if drawable.is_valid():
+                if drawable in lent:
                     buffer.flush()
-            for drawable in self._lent:
-                if drawable.is_valid():
-                    drawable.update(0, 0, drawable.get_width(), drawable.get_height())
+            for drawable in lent:
+                drawable.update(0, 0, drawable.get_width(), drawable.get_height())
+
+    def is_guess(self, call: Call) -> bool:
+        """Whether `of` gives every image, for want of knowing which."""
+        if call.effect is Effect.WRITES:
+            return not self._lent
+        return call.is_procedure and not call.given((Gimp.Image, Gimp.Item))
+
+    def _still_lent(self) -> list[Any]:
+        return [each for each, image in self._lent.items() if image.is_valid() and each.is_valid()]
 
     def _all_parts(self) -> list[Any]:
         """For a buffer that an earlier script kept."""
