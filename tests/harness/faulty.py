@@ -1,4 +1,4 @@
-"""The module of tests/modules, added as an operator would add it, beside a sound neighbour."""
+"""The module of tests/components, added as an operator would add it, beside a sound neighbour."""
 
 import contextlib
 import functools
@@ -25,7 +25,7 @@ def components():
 
 
 def add(home, name, component="faulty", more_manifest=""):
-    folder = shutil.copytree(CHECKOUT / "tests/modules/faulty", home.path / "packages" / name)
+    folder = shutil.copytree(CHECKOUT / "tests/components/faulty", home.path / "packages" / name)
     manifest = folder / "module.toml"
     manifest.write_text(manifest.read_text().replace('"faulty', f'"{name}') + more_manifest)
     shutil.copy(components() / f"{component}.wasm", folder / "module.wasm")

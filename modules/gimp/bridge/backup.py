@@ -12,17 +12,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from . import items, mending, pixels
+from . import items, restoring, pixels
 from .api import Gimp
 from .calls import Call
 from .checkpoint import write_xcf
 from .effects import Effect
 from .images import Images, set_dirty
-from .mending import IMAGE, Earlier
+from .restoring import IMAGE, Earlier
 
 #: Up to here, an image can be compared with its duplicate by saving both.
 MAX_COMPARED_BYTES = 32 << 20
-#: They may give a layer another size or an alpha channel, or leave no image to mend.
+#: They may give a layer another size or an alpha channel, or leave no image to restore.
 _NEED_DUPLICATE = ("_filter", "_cut", "Image.delete")
 _MOVE = ("Layer.set_offsets", "Image.insert_layer")
 
@@ -35,7 +35,7 @@ class Backup:
         self._keeps_history = image.undo_is_enabled()
         self._tattoo_state = image.get_tattoo_state()
         self._parts = {part.get_id(): part for part in items.parts(image)}
-        self._selected = mending.selected(image)
+        self._selected = restoring.selected(image)
         self._earlier = Earlier(self._selected)
         self._spares: list[Any] = []
         self._painted: set[int] = set()
@@ -62,13 +62,13 @@ class Backup:
         """The call has reached GIMP, which one with wrong arguments does not."""
         self._is_known &= self._next_is_known
 
-    def mend(self, new_filters: Collection[int]) -> bool:
+    def restore(self, new_filters: Collection[int]) -> bool:
         """Take back the edits in place, and say whether that was all."""
         image = self._image
         with suppress(Exception):
             if not (image.is_valid() and (self._is_known or self._is_small())):
                 return False
-            mending.remove_additions(image, self._parts, new_filters)
+            restoring.remove_additions(image, self._parts, new_filters)
             if [part.get_id() for part in items.parts(image)] != list(self._parts):
                 return False
             earlier = self._own_record() if self.copy is None else self._record_from_copy()
@@ -162,7 +162,7 @@ class Backup:
         twins = dict(zip((part.get_id() for part in items.parts(image)), items.parts(copy)))
         with suppress(KeyError):
             old = {identity: twins[identity] for identity in self._parts}
-            mending.remove_additions(copy, {twin.get_id() for twin in old.values()}, ())
+            restoring.remove_additions(copy, {twin.get_id() for twin in old.values()}, ())
             self.copy_is_whole = earlier.put_back(copy, old)
         self._drop_spares()
 

@@ -25,7 +25,7 @@ class Effect(Enum):
     #: Changes pixels of the drawables that it is given.
     PIXELS = auto()
     SELECTS = auto()
-    #: Adds an item, a mask or a filter, or sets what `mending` knows how to set back.
+    #: Adds an item, a mask or a filter, or sets what `restoring` knows how to set back.
     SIMPLE = auto()
     #: Changes only the item that it is called on.
     ITEM = auto()

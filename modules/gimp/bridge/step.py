@@ -172,7 +172,7 @@ class GimpStep(Step):
         self._filters.set_back()
         for image in self._made():
             image.delete()
-        replaced = [it for it in self._backups.values() if not it.mend(self._filters.made)]
+        replaced = [it for it in self._backups.values() if not it.restore(self._filters.made)]
         order = list(self._before)
         for backup in replaced:
             if not backup.copy_is_whole:
