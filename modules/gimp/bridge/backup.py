@@ -12,7 +12,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from . import items, restoring, pixels
+from . import items, pixels, restoring
 from .api import Gimp
 from .calls import Call
 from .checkpoint import write_xcf
