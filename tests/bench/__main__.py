@@ -63,7 +63,8 @@ def parse():
     rows = documents.NAMES if "documents" in names else set(names) - set(SECTIONS)
     chosen = {"names": rows, "applications": options.app or KINDS, "scale": options.scale}
     first = {"documents": functools.partial(documents.documents, **chosen)} if rows else {}
-    return options, {name: SECTIONS[name] for name in SECTIONS if name in names} | first
+    others = {name: SECTIONS[name] for name in names if name in SECTIONS and name not in first}
+    return options, first | others
 
 
 def main():

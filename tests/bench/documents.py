@@ -33,28 +33,27 @@ def first_picture(subject):
 
 def meeting_a_checkpoint(subject):
     subject.await_checkpoint()
-    began, wait, whole = _meet_the_next_checkpoint(subject)
-    cell = f"waits {ms(wait)} of {ms(whole)}"
+    began = _await_the_next_checkpoint(subject)
+    if not subject.unsaved():
+        return "it is over too soon to meet", True
+    wait = subject.hub.execute(subject.target, subject.kind.read)
+    wait_until(lambda: not subject.unsaved(), "the checkpoint")
+    cell = f"waits {ms(wait)} of {ms(time.monotonic() - began)}"
     if wait < 1:
         return cell, True
-    share = wait / (_meet_the_next_checkpoint(subject)[0] - began)
+    share = wait / (_await_the_next_checkpoint(subject) - began)
     return f"{cell}; {share:.0%} of the time", round(share, 2) <= 0.1
 
 
-def _meet_the_next_checkpoint(subject):
-    """When it began, a call's time then, and its length."""
+def _await_the_next_checkpoint(subject):
+    """Edits, and returns the moment at which the application gets busy with saving that."""
     subject.edit()
     time.sleep(CHECKPOINT_AFTER_S)
-    processes = subject.processes()
-    # An application's own chores are over before three such looks are.
+    # Its own chores are over before three such looks are.
     while subject.unsaved():
-        if all(subject.share_of_a_core(0.02, processes) > CALM_SHARE for _ in range(3)):
+        if all(subject.share_of_a_core(0.02) > CALM_SHARE for _ in range(3)):
             break
-    began = time.monotonic()
-    wait = subject.hub.execute(subject.target, subject.kind.read)
-    while subject.unsaved():
-        time.sleep(0.01)
-    return began, wait, time.monotonic() - began
+    return time.monotonic()
 
 
 def reading(subject):

@@ -136,8 +136,8 @@ class Subject:
     def processes(self):
         return machine.family(self.hub.pid)[1:]
 
-    def share_of_a_core(self, seconds, processes=None):
-        processes = processes or self.processes()
+    def share_of_a_core(self, seconds):
+        processes = self.processes()
         before = machine.activity(processes)
         time.sleep(seconds)
         return machine.spent(before, machine.activity(processes))[0] / seconds

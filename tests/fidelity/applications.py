@@ -53,8 +53,6 @@ CALC = replace(
 doc.Sheets[0][number, 5].String = f"Edited {number}"
 doc.Sheets[0][number, 3].Formula = f"={number}*1000"
 """,
-    # LibreOffice writes frozen rows only for the workbook that is in front.
-    save="doc.CurrentController.Frame.activate()\n" + WRITER.save,
     read="result = str(doc.Sheets[0][0:100, 5].DataArray)",
     spoil='doc.Sheets[0]["C3"].String = "Spoiled"\ndoc.Sheets[0].Rows.removeByIndex(4, 2)',
     wreck='doc.Sheets[0]["K3:L3"].DataArray = [["Spoiled", 1]]\ndoc.Sheets[0].Columns.removeByIndex(0, 1)',
