@@ -57,7 +57,7 @@ REPLACED = {
     "cropped": "image.crop(20, 20, 5, 5)",
     "flattened": "image.flatten()",
     "converted": "image.convert_grayscale()",
-    "closed": "masked.fill(2)\nfor each in Gimp.get_images(): each.delete()",
+    "closed": "image.flip(0)\nfor each in Gimp.get_images(): each.delete()",
     "text": "text.set_text('other')",
     "painted text": "text.fill(2)",
     "named text": "text.set_name('other')",
