@@ -49,7 +49,7 @@ def has_input(peer: socket.socket) -> bool:
 def main() -> None:
     with tempfile.NamedTemporaryFile("w", dir=".") as token:
         print("5a" * 32, file=token, flush=True)
-        server = Server(Jobs("fuzz"), {})
+        server = Server(Jobs("fuzz"), {}, [])
         server._endpoint = Endpoint("fuzz", 1, token.name)
 
         def one(data: bytes) -> None:

@@ -11,9 +11,11 @@ from .adapter import (
     Step,
     Unavailable,
 )
+from .api_search import ApiEntry, python_api
 from .archives import load_documents, save_documents
 from .background import Frozen, in_fork, in_thread
 from .checkpoints import checkpoint_path, load_checkpoint
+from .choice import Choice, NotThere
 from .documents import Documents, Facts, OpenDocument, Stored
 from .failing_line import (
     attribute_owner,
@@ -32,9 +34,12 @@ from .worker import STEP_LABEL
 
 __all__ = [
     "Adapter",
+    "ApiEntry",
+    "Choice",
     "Documents",
     "Facts",
     "Frozen",
+    "NotThere",
     "OpenDocument",
     "Queue",
     "ReadingStep",
@@ -62,6 +67,7 @@ __all__ = [
     "load_documents",
     "nearest",
     "page",
+    "python_api",
     "save_documents",
     "script_only_reads",
     "script_tree",

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any, Callable, Literal, Protocol
 
+from .api_search import ApiEntry, python_api
+from .choice import Choice
 from .documents import Documents
 
 Rollback = Literal["complete", "attempted", "none"]
@@ -36,6 +39,8 @@ class Request:
     arguments: Mapping[str, Any]
     #: Append to it to tell the model something.
     warnings: list[str] = field(default_factory=list)
+    #: The arguments that the target's `honours` lists, where the model gave them.
+    choice: Choice = Choice()
 
 
 @dataclass
@@ -44,6 +49,10 @@ class Reply:
 
     body: Any = None
     png: bytes | None = None
+    #: With the picture of a chosen page: how many pages there are.
+    pages: int | None = None
+    #: What stands under that picture in a contact sheet, if not its page number or view alone.
+    label: str | None = None
 
 
 class Queue(Protocol):
@@ -108,6 +117,18 @@ class Adapter:
     def app_version(self) -> str:
         """The application's version; asked once, at the start."""
         raise NotImplementedError
+
+    def choose_document(self, request: Request) -> None:
+        """Before a script with `document`: make that one current, and open it if need be.
+
+        `request.choice.open_document` says which. Raise `NotThere` to refuse the script.
+        """
+        raise NotImplementedError
+
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        """All that `api` searches. Asked for each search."""
+        names = self.names(request).items()
+        return python_api({k: v if isinstance(v, ModuleType) else type(v) for k, v in names})
 
     def names(self, request: Request) -> dict[str, Any]:
         """The globals that a script starts with. Asked before `begin`, or in a forked child."""

@@ -31,7 +31,7 @@ class Bridge:
         version = str(adapter.app_version())
         self._jobs = Jobs(adapter.title)
         versions = {"app_version": version, "bridge_version": embedded["version"]}
-        self._server = Server(self._jobs, versions)
+        self._server = Server(self._jobs, versions, embedded.get("honours", []))
         self._main_thread = threading.get_ident()
         self._attached = False
         self._forker = None

@@ -11,10 +11,12 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from . import system
 from .adapter import Request
+from .choice import Choice
 from .context import Context
 from .frames import to_json
 from .script import COMPILE_ERRORS, Outcome, compile_script, describe, evaluate, summary
@@ -50,9 +52,9 @@ def main(pipes: Sequence[int], isolation: system.Isolation, context: Context) ->
             gc.collect()
         with open(_ORDER_DESCRIPTOR, "rb") as order:
             # Only the parent can write here.
-            payload, limit, request = marshal.loads(order.read())
+            payload, limit, request, choice = marshal.loads(order.read())
         streams = _open_streams(limit)
-        names = context.names(Request(*request))
+        names = context.names(replace(Request(*request), choice=Choice.of(choice)))
         own_id = os.getpid()
         try:
             outcome = evaluate(compile_script(payload), names, limit, context.advise)

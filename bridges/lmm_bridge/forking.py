@@ -50,7 +50,7 @@ class Child:
         fields = (request.target, request.work_dir, dict(request.arguments))
         # If it has died, its status will say so.
         with suppress(BrokenPipeError), self._order:
-            self._order.write(marshal.dumps((payload, limit, fields)))
+            self._order.write(marshal.dumps((payload, limit, fields, vars(request.choice))))
 
 
 class Forker:

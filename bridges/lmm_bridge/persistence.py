@@ -70,6 +70,10 @@ class Persistence:
             if self._store:
                 self._store.note_files()
 
+    def document_keys(self) -> list[str] | None:
+        documents = self._adapter.documents
+        return [each.key for each in documents.all()] if documents else None
+
     def serves(self, operation: str) -> bool:
         return self._store is not None and operation == OPERATION
 

@@ -33,7 +33,7 @@ _REQUIRED_KEYS = {
 
 
 class Server:
-    def __init__(self, jobs: Jobs, versions: Message) -> None:
+    def __init__(self, jobs: Jobs, versions: Message, honours: list[str]) -> None:
         #: The bridge's one lock. Nobody blocks or runs the application's code while holding it.
         self.lock = threading.RLock()
         #: Wakes the loop.
@@ -42,7 +42,7 @@ class Server:
         self.not_listening = threading.Event()
         #: From the start of the bridge; they go with the first answer that can carry them.
         self.early_warnings: list[str] = []
-        self._versions = versions
+        self._versions, self._honours = versions, honours
         self._connections: list[Connection] = []
         self._listener: socket.socket | None = None
         self._endpoint: Endpoint | None = None
@@ -174,7 +174,8 @@ class Server:
             connection.close()
         elif kind == "greet":
             extra = {"warnings": self.warnings([])} if message.get("warnings") else {}
-            job.answer("greeting", **self._versions, last_script=self.jobs.last_script, **extra)
+            said = {"honours": self._honours, "last_script": self.jobs.last_script, **extra}
+            job.answer("greeting", **self._versions, **said)
         elif kind == "stop":
             job.answer("stopping")
             self.stop()

@@ -5,12 +5,15 @@ from __future__ import annotations
 import time
 from typing import Callable
 
-from .adapter import Request, Rollback, Step, Unavailable
+from . import api_search
+from .adapter import ReadingStep, Reply, Request, Rollback, Step, Unavailable
+from .choice import Choice, NotThere
 from .context import Context
 from .frames import FrameError
 from .interruption import Interrupter
 from .jobs import Job
 from .output import Output
+from .paging import page
 from .persistence import Persistence
 from .script import (
     COMPILE_ERRORS,
@@ -57,7 +60,10 @@ class Worker:
         arguments = message.get("options" if message["type"] == "run" else "arguments")
         request = Request(message["target"], message["work_dir"], arguments or {})
         try:
+            request.choice = Choice.of(message.get("choice"))
             (self._run if message["type"] == "run" else self._call)(job, request)
+        except NotThere as reason:
+            self._finish(job, "declined", why="not-there", message=shortened(str(reason)))
         except Unavailable as reason:
             self._finish(job, "declined", why="unavailable", message=shortened(str(reason)))
         except BaseException as error:
@@ -88,6 +94,9 @@ class Worker:
         if persistence and persistence.serves(name):
             persistence.is_asked = True
             reply = persistence.save(order)
+        elif name == "state" and request.choice.api is not None:
+            found = api_search.best_first(request.choice.api, self._adapter.api(request))
+            reply = Reply(page(request, "api", found, api_search.shown))
         elif operation is None:
             raise Unavailable(
                 f"this bridge has no operation {name}; load the bridge file that came with the hub"
@@ -100,18 +109,27 @@ class Worker:
             if persistence and order:
                 persistence.is_asked = True
         body, png = lenient(reply.body), bytes(reply.png or b"")
-        self._finish(job, "reply", png, body=body, warnings=self._server.warnings(request.warnings))
+        warnings = self._server.warnings(request.warnings)
+        self._finish(
+            job, "reply", png, body=body, warnings=warnings, pages=reply.pages, label=reply.label
+        )
 
     def _run(self, job: Job, request: Request) -> None:
         persistence, before, may_save = self._persistence, None, job.message.get("may_save", True)
         if persistence:
             persistence.before_answer(may_save)
+        has_switched = request.choice.document is not None and self._choose_document(request)
         output = Output(self._server, job)
         prepared = self._fork or self._prepare_in_process(job, request)
         if isinstance(prepared, Outcome):
             self._announce(job)
-            return self._conclude(job, request, output, prepared, "complete")
-        step = self._adapter.begin(request, STEP_LABEL if job.message.get("undo", True) else None)
+            return self._conclude(job, request, output, prepared, "complete", False, has_switched)
+        label = (
+            (job.message.get("description") or STEP_LABEL)
+            if job.message.get("undo", True)
+            else None
+        )
+        step = self._adapter.begin(request, label) if job.payload.strip() else ReadingStep()
         self._announce(job)
         try:
             if persistence:
@@ -128,7 +146,16 @@ class Worker:
             # The hub puts back the files of a script that was stopped.
             before.may_save &= outcome.status != "stopped"
             persistence.after_script(before, request, is_kept=rollback in (None, "none"))
-        self._conclude(job, request, output, outcome, rollback, step.changed)
+        self._conclude(job, request, output, outcome, rollback, step.changed, has_switched)
+
+    def _choose_document(self, request: Request) -> bool:
+        """Says whether the checkpoint lacks that, whatever the script goes on to do."""
+        persistence = self._persistence
+        before = persistence and persistence.document_keys()
+        self._adapter.choose_document(request)
+        if persistence:
+            persistence.open_files.adopt_open_files()
+        return bool(persistence and (before is None or before != persistence.document_keys()))
 
     def _report_end(self, job: Job, outcome: Outcome, seconds: float) -> None:
         """So that a slow or fatal rollback is neither taken for the script nor hides its error."""
@@ -170,6 +197,7 @@ class Worker:
         outcome: Outcome,
         rollback: str | None,
         changed: bool = True,
+        has_switched: bool = False,
     ) -> None:
         for note in outcome.notes:
             output.warn(note)
@@ -186,7 +214,7 @@ class Worker:
         }
         with self._server.lock:
             self._server.drain(job.connection)
-            self._finish(job, "outcome", **fields, changed=changed)
+            self._finish(job, "outcome", **fields, changed=changed, switched=has_switched)
             if job.connection.closed:
                 self._server.jobs.last_script = {
                     **fields,

@@ -1,6 +1,6 @@
 // A script that is no program at all, and a picture that comes from the work directory.
 
-import { write as log } from "libremodular:module/log@1.0.0";
+import { write as log } from "libremodular:module/log@1.1.0";
 
 // A file's bytes, or undefined before the first graph.
 function readIfThere(workDir, name) {
