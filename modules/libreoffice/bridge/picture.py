@@ -7,7 +7,8 @@ from typing import Any
 from lmm_bridge import Reply, Request
 
 from . import sheet_picture
-from .families import CALC, WRITER, family_named
+from .choosing import looked_at
+from .families import CALC, WRITER, family_of
 from .office import Office, filter_data, properties
 from .sheets import cell_names, used_range
 from .state import current_slide
@@ -19,10 +20,10 @@ UNITS_PER_PIXEL = 2540 / 96
 
 
 def capture(office: Office, request: Request) -> Reply:
-    family = family_named(request.arguments["family"])
-    document = office.documents.latest(family)
+    document = looked_at(office, request)
     if document is None:
         return Reply()
+    family = family_of(document)
     if family is WRITER:
         png = _page(office, document)
     elif family is not CALC:

@@ -1,0 +1,32 @@
+"""The document that a call is about."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from lmm_bridge import Request
+
+from .calls import path_of
+from .documents import Open, file_of, title_of
+from .families import family_named
+from .office import Office
+
+
+def looked_at(office: Office, request: Request) -> Any:
+    """The model that `document` names, of whichever family, or else the target's own, or None."""
+    if request.choice.document is None:
+        return office.documents.latest(family_named(request.arguments["family"]))
+    found = _named(office, request, may_open=False)
+    return found and found.model
+
+
+def _named(office: Office, request: Request, may_open: bool) -> Open | None:
+    choice, documents = request.choice, office.documents.all()[::-1]
+    # The state lists URLs.
+    for each in documents:
+        if each.model.URL and each.model.URL == choice.document:
+            return each
+    choice = replace(choice, document=path_of(choice.document) or choice.document)
+    known = [(title_of(each.model), file_of(each.model), each) for each in documents]
+    return choice.open_document(known, may_open)
