@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A model or a module chooses these texts. Uncapped, they could rotate the history away.
 const MAX_TEXT_BYTES: usize = 256;
 /// Enough to see what a module was trying; the count tells the rest.
 const MAX_TALLY_TEXTS: usize = 10;
 
+/// One line's account of a call. The log adds the time and the chain's fields.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
@@ -30,39 +31,20 @@ pub struct Entry {
 }
 
 /// What the guard made of the script.
-#[derive(Debug, Default, Clone, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Guard {
-    #[default]
-    NotRun,
-    /// The ids of the rules that the script broke.
-    Checked(Vec<String>),
+    /// The operator has lifted the guard.
     Bypassed,
     /// The script is not Python.
     NotApplicable,
-}
-
-impl Serialize for Guard {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::NotRun => serializer.serialize_none(),
-            Self::Checked(ids) => ids.serialize(serializer),
-            Self::Bypassed => serializer.serialize_str("bypassed"),
-            Self::NotApplicable => serializer.serialize_str("not-applicable"),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Guard {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::Null => Ok(Self::NotRun),
-            word if word == "bypassed" => Ok(Self::Bypassed),
-            word if word == "not-applicable" => Ok(Self::NotApplicable),
-            ids => Vec::deserialize(ids)
-                .map(Self::Checked)
-                .map_err(D::Error::custom),
-        }
-    }
+    /// Written as `null`.
+    #[default]
+    #[serde(untagged)]
+    NotRun,
+    /// The ids of the rules that the script broke.
+    #[serde(untagged)]
+    Checked(Vec<String>),
 }
 
 /// How often something happened in a call, and the first few occasions.
@@ -73,6 +55,7 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Always counts. The text is kept, cut short, only while there is room.
     pub fn note(&mut self, text: &str) {
         self.count = self.count.saturating_add(1);
         if self.first.len() < MAX_TALLY_TEXTS {
@@ -89,10 +72,12 @@ impl Tally {
         self.count = count;
     }
 
+    /// Every occasion, whether or not its text was kept.
     pub fn count(&self) -> u64 {
         self.count
     }
 
+    /// The texts that were kept, oldest first.
     pub fn first(&self) -> &[String] {
         &self.first
     }

@@ -97,7 +97,7 @@ pub fn ascii_only(json: &str) -> String {
 
 /// The chain's fields, as a line states them.
 pub struct Link<'a> {
-    seq: u64,
+    pub seq: u64,
     prev: &'a str,
     hash: &'a str,
     hashed: &'a [u8],
@@ -122,10 +122,6 @@ impl<'a> Link<'a> {
     /// Reads a whole line, if it still matches its own hash.
     pub fn verified(line: &'a [u8]) -> Option<Self> {
         Self::parse(line).filter(|link| digest(link.hashed) == link.hash)
-    }
-
-    pub fn seq(&self) -> u64 {
-        self.seq
     }
 
     pub fn head(&self) -> Head {

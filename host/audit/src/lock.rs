@@ -19,12 +19,8 @@ pub struct Lock(File);
 impl Lock {
     pub fn for_writing(log: &Path, waiting_since: Instant) -> Result<Self, Error> {
         let path = log.with_added_extension("lock");
-        Self::take(
-            private_file::open_to_append(&path)?,
-            File::try_lock,
-            &path,
-            waiting_since,
-        )
+        let file = private_file::open_to_append(&path)?;
+        Self::take(file, File::try_lock, &path, waiting_since)
     }
 
     /// A log that was copied elsewhere has no lock file, and no writer to keep out.

@@ -15,6 +15,7 @@ use crate::{
     tail::Tail,
 };
 
+/// A writer. Any number of threads and hubs may append to one log, and its chain stays whole.
 #[derive(Debug)]
 pub struct Log {
     path: PathBuf,

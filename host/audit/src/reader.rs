@@ -21,19 +21,18 @@ pub fn read(log: &Path) -> Result<Lines, Error> {
         let path = generations::path(log, generation);
         if let Some(file) = private_file::open_if_present(&path)? {
             let length = file.metadata().map_err(Error::at(&path))?.len();
-            newest_first.push((
-                Place {
-                    path,
-                    generation,
-                    line: 0,
-                },
-                BufReader::new(file.take(length)),
-            ));
+            let place = Place {
+                path,
+                generation,
+                line: 0,
+            };
+            newest_first.push((place, BufReader::new(file.take(length))));
         }
     }
     Ok(Lines { newest_first })
 }
 
+/// The lines that [`read`] found, oldest first. It ends after its first error.
 pub struct Lines {
     newest_first: Vec<(Place, BufReader<Take<File>>)>,
 }
@@ -52,11 +51,8 @@ impl Iterator for Lines {
                     let terminated = bytes.pop_if(|last| *last == b'\n').is_some();
                     // Only the current file can be torn: it is mended before it is rotated.
                     let torn = !terminated && place.generation == 0 && line::is_torn(&bytes);
-                    return Some(Ok(Line {
-                        place: place.clone(),
-                        torn,
-                        bytes,
-                    }));
+                    let place = place.clone();
+                    return Some(Ok(Line { place, torn, bytes }));
                 }
                 Err(cause) => {
                     let error = Error::at(&place.path)(cause);
@@ -68,6 +64,7 @@ impl Iterator for Lines {
     }
 }
 
+/// Where a line stood when the log was read.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Place {
     pub path: PathBuf,
@@ -82,6 +79,7 @@ impl fmt::Display for Place {
     }
 }
 
+/// A line as it is on disk: nothing about it has been checked.
 pub struct Line {
     pub place: Place,
     /// The log's last line, which a crash interrupted.
@@ -89,6 +87,7 @@ pub struct Line {
     pub(crate) bytes: Vec<u8>,
 }
 
+/// What a line says. A key that it lacks has its default.
 #[derive(Debug, Deserialize)]
 pub struct Record {
     pub ts: DateTime<Utc>,

@@ -7,6 +7,7 @@ use std::{
 
 use crate::line::{self, Head, Link, MAX_LINK_BYTES};
 
+#[derive(Default)]
 pub struct Tail {
     /// From the last line that has a link. Whether that line is intact is for `verify` to say:
     /// damage must not stop the log.
@@ -25,14 +26,18 @@ impl Tail {
         file.seek(SeekFrom::Start(start))?;
         file.read_exact(&mut end)?;
         match end.strip_suffix(b"\n").and_then(Link::parse) {
-            Some(link) => Ok(Self::clean(Some(link.head()), length)),
+            Some(link) => Ok(Self {
+                head: Some(link.head()),
+                length,
+                ..Self::default()
+            }),
             None => Self::scan(file),
         }
     }
 
     /// Reads the whole file. The next line ends it cleanly, so this happens once per mishap.
     fn scan(mut file: &File) -> io::Result<Self> {
-        let mut tail = Self::clean(None, 0);
+        let mut tail = Self::default();
         file.rewind()?;
         let mut reader = BufReader::new(file);
         let mut bytes = Vec::new();
@@ -50,15 +55,6 @@ impl Tail {
             bytes.clear();
         }
         Ok(tail)
-    }
-
-    fn clean(head: Option<Head>, length: u64) -> Self {
-        Self {
-            head,
-            length,
-            torn_bytes: None,
-            lacks_newline: false,
-        }
     }
 
     /// Leaves the file ending in a whole line, so that it stays readable as JSON lines.

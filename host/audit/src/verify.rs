@@ -8,12 +8,14 @@ use crate::{
     reader::{self, Line, Lines, Place},
 };
 
+/// Whether each line follows from the one before. Lines cut from the end do not show.
 #[derive(Debug)]
 pub enum Verdict {
     Intact(Intact),
     Broken(Fault),
 }
 
+/// A chain with no break, and what lies outside it.
 #[derive(Debug, Default)]
 pub struct Intact {
     /// How many lines the chain vouches for.
@@ -22,15 +24,18 @@ pub struct Intact {
     pub head: Option<Head>,
     /// Lines before the chain's start, from a program that kept none. Nothing vouches for them.
     pub unchained_lines: u64,
+    /// A last line that a crash left half written.
     pub torn: Option<Place>,
 }
 
+/// The first break in the chain. Nothing after it is vouched for.
 #[derive(Debug)]
 pub struct Fault {
     pub place: Place,
     pub damage: Damage,
 }
 
+/// The simplest change that explains a break.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Damage {
     Edited,
@@ -43,24 +48,23 @@ pub enum Damage {
 }
 
 impl fmt::Display for Fault {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = &self.place;
         match self.damage {
-            Damage::Edited => write!(formatter, "{place} was edited"),
-            Damage::Inserted => write!(formatter, "{place} was inserted"),
-            Damage::Removed(1) => write!(formatter, "a line was removed before {place}"),
-            Damage::Removed(count) => {
-                write!(formatter, "{count} lines were removed before {place}")
-            }
-            Damage::Reordered => write!(formatter, "{place} was reordered"),
+            Damage::Edited => write!(f, "{place} was edited"),
+            Damage::Inserted => write!(f, "{place} was inserted"),
+            Damage::Removed(1) => write!(f, "a line was removed before {place}"),
+            Damage::Removed(count) => write!(f, "{count} lines were removed before {place}"),
+            Damage::Reordered => write!(f, "{place} was reordered"),
             Damage::Unchained => write!(
-                formatter,
+                f,
                 "{place} has no hash: it was edited, or another program wrote it"
             ),
         }
     }
 }
 
+/// Checks every generation and changes nothing. It fails only if the log cannot be read.
 pub fn verify(log: &Path) -> Result<Verdict, Error> {
     let broken = |place, damage| Ok(Verdict::Broken(Fault { place, damage }));
     let mut lines = reader::read(log)?;
@@ -82,15 +86,10 @@ pub fn verify(log: &Path) -> Result<Verdict, Error> {
                     continue;
                 };
                 let found: Circumstances = serde_json::from_slice(&line.bytes).unwrap_or_default();
-                if let Some(place) = first_unchained.take().filter(|_| !found.after_unchained) {
-                    return broken(
-                        place,
-                        if found.opens_file {
-                            Damage::Inserted
-                        } else {
-                            Damage::Edited
-                        },
-                    );
+                match first_unchained.take().filter(|_| !found.after_unchained) {
+                    Some(place) if found.opens_file => return broken(place, Damage::Inserted),
+                    Some(place) => return broken(place, Damage::Edited),
+                    None => {}
                 }
                 // Rotation drops whole files, and only past the oldest generation.
                 let rotated = found.opens_file && line.place.generation == generations::OLDEST;
@@ -102,15 +101,10 @@ pub fn verify(log: &Path) -> Result<Verdict, Error> {
             }
         };
         let Some(link) = Link::verified(&line.bytes) else {
-            let inserted = resumes(&head, &mut lines)?;
-            return broken(
-                line.place,
-                if inserted {
-                    Damage::Inserted
-                } else {
-                    Damage::Edited
-                },
-            );
+            return match resumes(&head, &mut lines)? {
+                true => broken(line.place, Damage::Inserted),
+                false => broken(line.place, Damage::Edited),
+            };
         };
         if link.previous() != head {
             let fault = misplaced(&line, &link, &head, last_chained, &mut lines)?;
@@ -144,8 +138,8 @@ fn misplaced(
             Damage::Edited
         }
         Some(missing) => {
-            let skipped = head.seq + 1..link.seq();
-            match any_link(rest, |later| skipped.contains(&later.seq()))? {
+            let skipped = head.seq + 1..link.seq;
+            match any_link(rest, |later| skipped.contains(&later.seq))? {
                 true => Damage::Reordered,
                 false => Damage::Removed(missing),
             }
