@@ -7,6 +7,7 @@ use std::path::PathBuf;
 /// Far more than a script spells out.
 const MAX_NAMED: usize = 256;
 
+/// What a script's text shows of its files: a hint, bounded in size, and never a limit on it.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     /// Absolute, as the script spells them. It may only read them, and may write others.
@@ -15,6 +16,7 @@ pub struct Files {
     pub writes: bool,
 }
 
+/// An absolute path in a script. Nothing need exist there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NamedFile {
     Whole(PathBuf),

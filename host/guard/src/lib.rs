@@ -23,14 +23,12 @@ pub struct Approved {
 }
 
 impl Approved {
+    /// What to run: the text that was judged, without a byte-order mark.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn into_text(self) -> String {
-        self.text
-    }
-
+    /// Empty for a script that was not read.
     pub fn files(&self) -> &Files {
         &self.files
     }
@@ -43,6 +41,7 @@ impl Approved {
     }
 }
 
+/// The answer of [`check`]. Text from the script in its messages is safe for a terminal.
 #[derive(Debug)]
 pub enum Verdict {
     /// Each warning is a whole line for the script's `stderr`, without a line end.
@@ -55,6 +54,7 @@ pub enum Verdict {
         ids: Vec<&'static str>,
         reason: String,
     },
+    /// Python would not read it either. `line` counts from 1.
     SyntaxError {
         message: String,
         line: usize,

@@ -39,6 +39,7 @@ pub struct WriteRule {
     pub keyword: Option<String>,
 }
 
+/// All that a script is judged against. The guard reads nothing from the hub's own environment.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     /// Also the value of the global `LMM_WORK_DIR`.

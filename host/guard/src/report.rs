@@ -45,17 +45,13 @@ pub enum Unreadable {
 
 impl Unreadable {
     pub fn syntax(at: usize, message: impl Into<String>) -> Self {
-        Self::Syntax {
-            at,
-            message: message.into(),
-        }
+        let message = message.into();
+        Self::Syntax { at, message }
     }
 
     pub fn form(at: usize, name: impl Into<String>) -> Self {
-        Self::Form {
-            at,
-            name: name.into(),
-        }
+        let name = name.into();
+        Self::Form { at, name }
     }
 }
 
@@ -65,41 +61,25 @@ pub fn verdict(text: String, outcome: Result<Findings, Unreadable>) -> Verdict {
         Err(Unreadable::Syntax { at, message }) => return syntax_error(&text, at, &message),
         Err(Unreadable::Form { at, name }) => {
             let mut findings = Findings::default();
-            findings.refuse(
-                at,
-                Rule::Bypass,
-                &format!("the guard cannot read this form: {name}"),
-            );
+            let what = format!("the guard cannot read this form: {name}");
+            findings.refuse(at, Rule::Bypass, &what);
             findings
         }
     };
     if findings.refusals.is_empty() {
         let warnings = warnings(&text, &findings);
-        return Verdict::Approved {
-            script: Approved {
-                text,
-                files: findings.files,
-            },
-            warnings,
-        };
+        let files = findings.files;
+        let script = Approved { text, files };
+        return Verdict::Approved { script, warnings };
     }
-    let ids: BTreeSet<_> = findings
-        .refusals
-        .keys()
-        .map(|(_, rule)| rule.id())
-        .collect();
-    let entries = findings
-        .refusals
-        .iter()
-        .map(|((at, rule), what)| (*at, (*rule, what)));
+    let refusals = findings.refusals.iter();
+    let ids: BTreeSet<_> = refusals.clone().map(|((_, rule), _)| rule.id()).collect();
+    let entries = refusals.map(|((at, rule), what)| (*at, (*rule, what)));
     let (shown, hidden) = first_lines(&text, entries);
     let mut reason = format!("{HEADING}\n");
     for (line, (rule, what)) in shown {
-        reason += &format!(
-            "  {} ({}) at line {line}: {what}\n",
-            rule.id(),
-            rule.label()
-        );
+        let (id, label) = (rule.id(), rule.label());
+        reason += &format!("  {id} ({label}) at line {line}: {what}\n");
     }
     if hidden > 0 {
         reason += &format!("{hidden} more not shown. ");
@@ -145,10 +125,8 @@ fn syntax_error(text: &str, at: usize, message: &str) -> Verdict {
     let left = before.rsplit('\n').next().unwrap_or_default().trim_start();
     let right = after.split('\n').next().unwrap_or_default();
     let message = quoted(message);
-    let mut traceback = format!(
-        "  File \"<libremodular>\", line {line}\n    {}\n",
-        quoted(&[left, right].concat())
-    );
+    let code = quoted(&[left, right].concat());
+    let mut traceback = format!("  File \"<libremodular>\", line {line}\n    {code}\n");
     let column = left.chars().count();
     if column < MAX_QUOTED {
         traceback += &format!("    {}^\n", " ".repeat(column));

@@ -26,10 +26,8 @@ impl<'a> Analysis<'a> {
                 this.check_assigned_path(&objects, &attribute.attr, &values, offset(target));
             }
             Expr::Subscript(subscript) => {
-                let (objects, key) = (
-                    this.evaluate(&subscript.value),
-                    this.evaluate(&subscript.slice),
-                );
+                let objects = this.evaluate(&subscript.value);
+                let key = this.evaluate(&subscript.slice);
                 if let (Some(Value::Name(name)), Some(key)) = (objects.only(), key.literal())
                     && &**name == "os.environ"
                 {
@@ -46,10 +44,8 @@ impl<'a> Analysis<'a> {
         let mut index = 0;
         for (place, target) in targets.iter().enumerate() {
             let key = Value::Number(Some(index)).into();
-            self.assign(
-                target,
-                values.each_collection(|collection| collection.item(&key)),
-            );
+            let item = values.each_collection(|collection| collection.item(&key));
+            self.assign(target, item);
             index = if target.is_starred_expr() {
                 place as i64 + 1 - targets.len() as i64
             } else {

@@ -29,10 +29,8 @@ impl Call<'_> {
     }
 
     pub fn nth(&self, position: usize) -> Values {
-        self.positional
-            .get(position)
-            .cloned()
-            .unwrap_or_else(Values::unknown)
+        let given = self.positional.get(position).cloned();
+        given.unwrap_or_else(Values::unknown)
     }
 
     /// The same call with the object of a method as its first argument.
@@ -46,11 +44,7 @@ impl Call<'_> {
 impl<'a> Analysis<'a> {
     pub fn call_expression(&mut self, expression: &'a ExprCall) -> Values {
         if matches!(&*expression.func, Expr::Name(name) if name.id.as_str() == FSTRING) {
-            let parts = expression
-                .args
-                .iter()
-                .map(|part| self.evaluate(part))
-                .collect();
+            let parts = Vec::from_iter(expression.args.iter().map(|part| self.evaluate(part)));
             return self.concatenate(parts);
         }
         let functions = self.evaluate(&expression.func);
@@ -96,26 +90,22 @@ impl<'a> Analysis<'a> {
         let mut results = Values::default();
         for function in functions.iter() {
             self.steps += call.positional.len() + call.keywords.len();
-            results.merge(
-                self.descend(call.at, |this| match function {
-                    Value::Name(name) if name.starts_with('.') => {
-                        this.call_on_unknown_object(name, call)
-                    }
-                    Value::Name(name) => this.call_outside(name, call),
-                    Value::Method(name, text) => {
-                        this.call_outside(name, &call.on(Value::Path(text.clone())))
-                    }
-                    Value::Function(function, None) => this.call_own(*function, call),
-                    Value::Function(function, Some(object)) => {
-                        this.call_own(*function, &call.on(Value::Instance(*object)))
-                    }
-                    Value::Class(class) => this.instantiate(*class, call),
-                    _ => Values::unknown(),
-                })
-                .or_unknown(),
-            );
+            let result = self.descend(call.at, |this| this.call_one(function, call));
+            results.merge(result.or_unknown());
         }
         results
+    }
+
+    fn call_one(&mut self, function: &Value, call: &Call<'a>) -> Values {
+        match function {
+            Value::Name(name) if name.starts_with('.') => self.call_on_unknown_object(name, call),
+            Value::Name(name) => self.call_outside(name, call),
+            Value::Method(name, it) => self.call_outside(name, &call.on(Value::Path(it.clone()))),
+            Value::Function(id, None) => self.call_own(*id, call),
+            Value::Function(id, Some(it)) => self.call_own(*id, &call.on(Value::Instance(*it))),
+            Value::Class(class) => self.instantiate(*class, call),
+            _ => Values::unknown(),
+        }
     }
 
     /// Some calls give away that their object is a path. Other `unlink` methods take an argument.
@@ -143,17 +133,9 @@ impl<'a> Analysis<'a> {
             self.note_files(argument, false);
         }
         if self.rules.wraps_a_path(name) {
-            let only_keyword = call
-                .keywords
-                .values()
-                .next()
-                .filter(|_| call.keywords.len() == 1);
-            return call
-                .positional
-                .first()
-                .or(only_keyword)
-                .cloned()
-                .unwrap_or_default();
+            let only_keyword = call.keywords.values().find(|_| call.keywords.len() == 1);
+            let path = call.positional.first().or(only_keyword);
+            return path.cloned().unwrap_or_default();
         }
         self.library_call(name, call)
     }

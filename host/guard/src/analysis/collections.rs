@@ -41,29 +41,19 @@ pub fn bag(items: Values) -> Value {
 }
 
 fn build(mut entries: Vec<(Values, Values)>, iterates_keys: bool) -> Value {
-    let all = entries
-        .iter()
-        .flat_map(|(key, item)| key.iter().chain(item.iter()));
-    let inner = all.map(|value| {
-        if let Value::Collection(inner) = value {
-            inner.0.nesting
-        } else {
-            0
-        }
+    let keys = entries.iter().flat_map(|(key, _)| key.iter());
+    let items = entries.iter().flat_map(|(_, item)| item.iter());
+    let inner = keys.clone().chain(items.clone()).map(|value| match value {
+        Value::Collection(inner) => inner.0.nesting,
+        _ => 0,
     });
     let nesting = inner.max().unwrap_or(0) + 1;
     if nesting > MAX_NESTING {
         return Value::Unknown;
     }
-    let any_item: Values = entries
-        .iter()
-        .flat_map(|(_, item)| item.iter().cloned())
-        .collect();
+    let any_item: Values = items.cloned().collect();
     let iterated = match iterates_keys {
-        true => entries
-            .iter()
-            .flat_map(|(key, _)| key.iter().cloned())
-            .collect(),
+        true => keys.cloned().collect(),
         false => any_item.clone(),
     };
     if entries.len() > MAX_ALTERNATIVES || !entries.iter().all(|(key, _)| is_literal(key)) {
@@ -89,22 +79,15 @@ impl Collection {
                 .and_then(|back| self.0.entries.iter().nth_back(back)),
             _ => self.0.entries.iter().rfind(|(held, _)| held == key),
         };
-        found
-            .map_or(&self.0.any_item, |(_, item)| item)
-            .clone()
-            .or_unknown()
+        let item = found.map_or(&self.0.any_item, |(_, item)| item);
+        item.clone().or_unknown()
     }
 
     /// The items in order, if that is known.
     pub fn items(&self) -> Option<Vec<Values>> {
         let ordered = !self.0.entries.is_empty() && self.0.iterated == self.0.any_item;
-        ordered.then(|| {
-            self.0
-                .entries
-                .iter()
-                .map(|(_, item)| item.clone())
-                .collect()
-        })
+        let items = self.0.entries.iter().map(|(_, item)| item.clone());
+        ordered.then(|| items.collect())
     }
 }
 

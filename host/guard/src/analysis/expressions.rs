@@ -1,6 +1,7 @@
 //! Evaluates expressions. Every part of one is visited, whether or not its value is of use.
 
 use super::collections::{bag, dictionary, sequence};
+use super::functions::Body;
 use super::scopes::{Kind, MODULE};
 use super::values::{Value, Values};
 use super::{Analysis, offset};
@@ -9,9 +10,8 @@ use rustpython_parser::ast::{self, Constant, Expr, Operator, UnaryOp};
 
 impl<'a> Analysis<'a> {
     pub fn evaluate(&mut self, expression: &'a Expr) -> Values {
-        let values = self
-            .descend(offset(expression), |this| this.expression(expression))
-            .or_unknown();
+        let values = self.descend(offset(expression), |this| this.expression(expression));
+        let values = values.or_unknown();
         self.steps += values.weight();
         values
     }
@@ -46,15 +46,7 @@ impl<'a> Analysis<'a> {
             }
             Expr::Call(it) => self.call_expression(it),
             Expr::BinOp(it) => self.binary(&it.left, it.op, &it.right),
-            Expr::UnaryOp(it) => self
-                .evaluate(&it.operand)
-                .map(|operand| match (it.op, operand) {
-                    (UnaryOp::USub, Value::Number(number)) => {
-                        Value::Number(number.and_then(i64::checked_neg))
-                    }
-                    (_, Value::Number(_)) => Value::Number(None),
-                    _ => Value::Unknown,
-                }),
+            Expr::UnaryOp(it) => self.evaluate(&it.operand).map(|value| unary(it.op, value)),
             Expr::BoolOp(it) => self.first_decisive(it),
             Expr::IfExp(it) => {
                 self.evaluate(&it.test);
@@ -68,29 +60,20 @@ impl<'a> Analysis<'a> {
                 self.within(scope, |this| this.assign(&it.target, values.clone()));
                 values
             }
-            Expr::Lambda(it) => self.define_lambda(it),
+            Expr::Lambda(it) => self.define(it.range, &it.args, Body::Lambda(&it.body), &[]),
             Expr::List(ast::ExprList { elts, .. })
             | Expr::Tuple(ast::ExprTuple { elts, .. })
             | Expr::Set(ast::ExprSet { elts, .. }) => {
                 let items: Vec<_> = elts.iter().map(|item| self.evaluate(item)).collect();
-                let spread = elts.iter().any(Expr::is_starred_expr);
-                if spread {
-                    bag(items.into_iter().flatten().collect())
-                } else {
-                    sequence(items)
+                match elts.iter().any(Expr::is_starred_expr) {
+                    true => bag(items.into_iter().flatten().collect()).into(),
+                    false => sequence(items).into(),
                 }
-                .into()
             }
             Expr::Dict(it) => self.dictionary(it),
-            Expr::ListComp(ast::ExprListComp {
-                elt, generators, ..
-            })
-            | Expr::SetComp(ast::ExprSetComp {
-                elt, generators, ..
-            })
-            | Expr::GeneratorExp(ast::ExprGeneratorExp {
-                elt, generators, ..
-            }) => self.comprehension(generators, |this| bag(this.evaluate(elt)).into()),
+            Expr::ListComp(it) => self.collected(&it.elt, &it.generators),
+            Expr::SetComp(it) => self.collected(&it.elt, &it.generators),
+            Expr::GeneratorExp(it) => self.collected(&it.elt, &it.generators),
             Expr::DictComp(it) => {
                 self.comprehension(&it.generators, |this| this.opaque([&*it.key, &it.value]))
             }
@@ -99,11 +82,10 @@ impl<'a> Analysis<'a> {
             Expr::Yield(it) => self.opaque(it.value.as_deref()),
             Expr::YieldFrom(it) => self.opaque([&*it.value]),
             Expr::Compare(it) => self.opaque([&*it.left].into_iter().chain(&it.comparators)),
-            Expr::Slice(it) => self.opaque(
-                [&it.lower, &it.upper, &it.step]
-                    .into_iter()
-                    .filter_map(Option::as_deref),
-            ),
+            Expr::Slice(it) => {
+                let bounds = [&it.lower, &it.upper, &it.step];
+                self.opaque(bounds.into_iter().filter_map(Option::as_deref))
+            }
             Expr::JoinedStr(it) => self.opaque(&it.values),
             Expr::FormattedValue(it) => {
                 self.opaque([&*it.value].into_iter().chain(it.format_spec.as_deref()))
@@ -167,15 +149,16 @@ impl<'a> Analysis<'a> {
     }
 
     fn dictionary(&mut self, literal: &'a ast::ExprDict) -> Values {
-        let entries = literal
-            .keys
-            .iter()
-            .zip(&literal.values)
-            .map(|(key, value)| match key {
-                Some(key) => (self.evaluate(key), self.evaluate(value)),
-                None => (self.opaque([value]), Values::unknown()),
-            });
+        let pairs = literal.keys.iter().zip(&literal.values);
+        let entries = pairs.map(|(key, value)| match key {
+            Some(key) => (self.evaluate(key), self.evaluate(value)),
+            None => (self.opaque([value]), Values::unknown()),
+        });
         dictionary(entries.collect()).into()
+    }
+
+    fn collected(&mut self, item: &'a Expr, generators: &'a [ast::Comprehension]) -> Values {
+        self.comprehension(generators, |this| bag(this.evaluate(item)).into())
     }
 
     fn comprehension(
@@ -195,6 +178,14 @@ impl<'a> Analysis<'a> {
         let values = result(self);
         self.scope = outer;
         values
+    }
+}
+
+fn unary(operator: UnaryOp, operand: &Value) -> Value {
+    match (operator, operand) {
+        (UnaryOp::USub, Value::Number(number)) => Value::Number(number.and_then(i64::checked_neg)),
+        (_, Value::Number(_)) => Value::Number(None),
+        _ => Value::Unknown,
     }
 }
 

@@ -14,18 +14,20 @@ fn literal(text: &str) -> Values {
 
 /// Padding and precision change a value's text; a number stays a number.
 fn formatted(values: &Values) -> Values {
-    values.map(|value| {
-        if let Value::Number(_) = value {
-            Value::Number(None)
-        } else {
-            Value::Unknown
-        }
+    values.map(|value| match value {
+        Value::Number(_) => Value::Number(None),
+        _ => Value::Unknown,
     })
 }
 
 impl<'a> Analysis<'a> {
     pub fn concatenate(&mut self, parts: Vec<Values>) -> Values {
         self.fold_texts(parts.iter(), Text::plus)
+    }
+
+    fn join_texts(&mut self, pieces: impl IntoIterator<Item = Values>, between: &Values) -> Values {
+        let parts = pieces.into_iter().flat_map(|it| [between.clone(), it]);
+        self.concatenate(parts.skip(1).collect())
     }
 
     pub fn fold_texts<'v>(
@@ -83,24 +85,11 @@ impl<'a> Analysis<'a> {
         match (method, first.only(), first.literal(), second.literal()) {
             ("format", ..) => self.brace_format(text, call),
             ("join", Some(Value::Collection(collection)), ..) => {
-                let items = collection
-                    .items()
-                    .unwrap_or_else(|| vec![Values::unknown()]);
-                self.concatenate(
-                    items
-                        .into_iter()
-                        .flat_map(|item| [literal(text), item])
-                        .skip(1)
-                        .collect(),
-                )
+                let unknown = || vec![Values::unknown()];
+                self.join_texts(collection.items().unwrap_or_else(unknown), &literal(text))
             }
             ("replace", _, Some(old), Some(_)) if call.positional.len() == 3 && !old.is_empty() => {
-                self.concatenate(
-                    text.split(old)
-                        .flat_map(|piece| [second.clone(), literal(piece)])
-                        .skip(1)
-                        .collect(),
-                )
+                self.join_texts(text.split(old).map(literal), &second)
             }
             ("rstrip", _, Some(characters), _) if characters.len() == 1 => {
                 literal(text.trim_end_matches(characters))
@@ -117,24 +106,16 @@ impl<'a> Analysis<'a> {
             let (field, after) = tail.split_once('}').unwrap_or(("?", ""));
             let name = field.split([':', '!']).next().unwrap_or_default();
             automatic += usize::from(name.is_empty());
-            let position = if name.is_empty() {
-                Some(automatic)
-            } else {
-                name.parse::<usize>()
-                    .ok()
-                    .map(|index| index.saturating_add(1))
+            let position = match name.parse::<usize>() {
+                Ok(index) => Some(index.saturating_add(1)),
+                Err(_) => name.is_empty().then_some(automatic),
             };
-            let values = call
-                .argument(position, Some(name))
-                .unwrap_or_else(Values::unknown);
-            parts.extend([
-                literal(before),
-                if name == field {
-                    values
-                } else {
-                    formatted(&values)
-                },
-            ]);
+            parts.push(literal(before));
+            parts.push(match call.argument(position, Some(name)) {
+                Some(values) if name == field => values,
+                Some(values) => formatted(&values),
+                None => Values::unknown(),
+            });
             rest = after;
         }
         parts.push(literal(rest));

@@ -5,7 +5,7 @@ use super::Analysis;
 use super::calls::Call;
 use super::scopes::{Kind, ScopeId};
 use super::values::{BYTES_PER_STEP, Value, Values};
-use rustpython_parser::ast::{self, Expr, Ranged, Stmt};
+use rustpython_parser::ast::{self, Expr, Stmt};
 use rustpython_parser::text_size::TextRange;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ const MAX_CALL_DEPTH: usize = 8;
 const MAX_STEPS_FOR_CALLS: usize = super::MAX_STEPS / 4;
 
 #[derive(Clone, Copy)]
-enum Body<'a> {
+pub enum Body<'a> {
     Block(&'a [Stmt]),
     Lambda(&'a Expr),
 }
@@ -69,37 +69,17 @@ impl Functions<'_> {
 }
 
 fn named_parameters(parameters: &ast::Arguments) -> impl Iterator<Item = &ast::ArgWithDefault> {
-    parameters
-        .posonlyargs
-        .iter()
-        .chain(&parameters.args)
-        .chain(&parameters.kwonlyargs)
+    let positional = parameters.posonlyargs.iter().chain(&parameters.args);
+    positional.chain(&parameters.kwonlyargs)
 }
 
 fn starred_parameters(parameters: &ast::Arguments) -> impl Iterator<Item = &ast::Arg> {
-    parameters
-        .vararg
-        .as_deref()
-        .into_iter()
-        .chain(parameters.kwarg.as_deref())
+    let starred = [&parameters.vararg, &parameters.kwarg];
+    starred.into_iter().filter_map(Option::as_deref)
 }
 
 impl<'a> Analysis<'a> {
-    pub fn define_function(
-        &mut self,
-        statement: &Stmt,
-        parameters: &'a ast::Arguments,
-        body: &'a [Stmt],
-        decorators: &'a [Expr],
-    ) -> Values {
-        self.define(statement.range(), parameters, Body::Block(body), decorators)
-    }
-
-    pub fn define_lambda(&mut self, lambda: &'a ast::ExprLambda) -> Values {
-        self.define(lambda.range, &lambda.args, Body::Lambda(&lambda.body), &[])
-    }
-
-    fn define(
+    pub fn define(
         &mut self,
         range: TextRange,
         parameters: &'a ast::Arguments,
@@ -114,10 +94,11 @@ impl<'a> Analysis<'a> {
             .map(|it| it.default.as_ref().map(|value| self.evaluate(value)))
             .collect();
         self.steps += defaults.len();
-        let descriptor = (decorators
+        let mut names = decorators
             .iter()
-            .filter_map(|it| Some(it.as_name_expr()?.id.as_str())))
-        .find(|name| matches!(*name, "property" | "staticmethod" | "classmethod"));
+            .filter_map(|it| Some(it.as_name_expr()?.id.as_str()));
+        let descriptor =
+            names.find(|it| matches!(*it, "property" | "staticmethod" | "classmethod"));
         let id = self.functions.all.len();
         self.functions.all.push(Rc::new(Function {
             range,
@@ -134,13 +115,8 @@ impl<'a> Analysis<'a> {
     pub fn define_class(&mut self, class: &'a ast::StmtClassDef) {
         self.type_parameters(&class.type_params);
         let keywords = class.keywords.iter().map(|keyword| &keyword.value);
-        self.visit_all(
-            class
-                .decorator_list
-                .iter()
-                .chain(&class.bases)
-                .chain(keywords),
-        );
+        self.visit_all(class.decorator_list.iter().chain(&class.bases));
+        self.visit_all(keywords);
         let scope = self.scopes.open(Kind::Class, self.scope);
         self.within(scope, |this| this.block(&class.body));
         self.bind(&class.name, Value::Class(scope).into());
@@ -194,14 +170,11 @@ impl<'a> Analysis<'a> {
         let scope = self.scopes.open(Kind::Function, function.scope);
         let parameters = function.parameters;
         let positional = parameters.posonlyargs.len() + parameters.args.len();
-        for (position, (parameter, default)) in named_parameters(parameters)
-            .zip(&function.defaults)
-            .enumerate()
-        {
+        let named = named_parameters(parameters).zip(&function.defaults);
+        for (position, (parameter, default)) in named.enumerate() {
             let name = parameter.def.arg.as_str();
-            let mut values = call
-                .argument((position < positional).then_some(position), Some(name))
-                .unwrap_or_default();
+            let position = (position < positional).then_some(position);
+            let mut values = call.argument(position, Some(name)).unwrap_or_default();
             if values.is_empty() || (call.open_ended && values == Values::unknown()) {
                 values.merge(default.clone().unwrap_or_else(Values::unknown));
             }
@@ -210,9 +183,8 @@ impl<'a> Analysis<'a> {
         for parameter in starred_parameters(parameters) {
             self.scopes.bind(scope, &parameter.arg, Values::unknown());
         }
-        self.functions
-            .stack
-            .push((function.range, Values::default()));
+        let frame = (function.range, Values::default());
+        self.functions.stack.push(frame);
         self.within(scope, |this| match function.body {
             Body::Block(body) => this.block(body),
             Body::Lambda(body) => {
@@ -220,10 +192,7 @@ impl<'a> Analysis<'a> {
                 this.functions.returns(values);
             }
         });
-        self.functions
-            .stack
-            .pop()
-            .map(|(_, returned)| returned)
-            .unwrap_or_default()
+        let (_, returned) = self.functions.stack.pop().unwrap_or_default();
+        returned
     }
 }

@@ -12,10 +12,7 @@ use crate::rules::python;
 impl<'a> Analysis<'a> {
     /// Empty when the function is not known.
     pub fn library_call(&mut self, name: &str, call: &Call<'a>) -> Values {
-        if let Some((_, result)) = python::RESULTS
-            .iter()
-            .find(|(function, _)| *function == name)
-        {
+        if let Some((_, result)) = python::RESULTS.iter().find(|(it, _)| *it == name) {
             return named(result).into();
         }
         if let Some(method) = name.strip_prefix("pathlib.Path.") {
@@ -35,11 +32,10 @@ impl<'a> Analysis<'a> {
             }
             "os.path.dirname" => texts(&|text| text.folder()),
             "os.path.expanduser" => texts(&|text| text.expand_user(&self.home())),
-            "os.path.splitext" => sequence(vec![
-                texts(&|text| text.without_suffix()),
-                Values::unknown(),
-            ])
-            .into(),
+            "os.path.splitext" => {
+                let stem = texts(&|text| text.without_suffix());
+                sequence(vec![stem, Values::unknown()]).into()
+            }
             "os.path.basename" => Value::Text(Text::downward()).into(),
             "os.path.abspath" | "os.path.realpath" => self.absolute(&first),
             "os.getcwd" => self.scopes.lookup(MODULE, CURRENT_DIR),
@@ -88,12 +84,11 @@ impl<'a> Analysis<'a> {
                 self.call(first, &rest);
                 Values::unknown()
             }
-            _ => match name
-                .strip_suffix(".get")
-                .filter(|owner| owner.ends_with(".__dict__"))
-            {
-                Some(owner) => self.item(&named(owner).into(), first, call.at),
-                None => Values::default(),
+            _ => match name.strip_suffix(".get") {
+                Some(it) if it.ends_with(".__dict__") => {
+                    self.item(&named(it).into(), first, call.at)
+                }
+                _ => Values::default(),
             },
         }
     }
@@ -128,22 +123,16 @@ impl<'a> Analysis<'a> {
 
     pub fn absolute(&mut self, paths: &Values) -> Values {
         let current = self.scopes.lookup(MODULE, CURRENT_DIR);
-        paths.combine(&current, |path, current| {
-            match path.text() {
-                // With nothing known of it, it may be absolute already.
-                path if path == Text::unknown() => Value::Text(path),
-                path => Value::Text(current.text().join(&path)),
-            }
+        paths.combine(&current, |path, current| match path.text() {
+            // With nothing known of it, it may be absolute already.
+            path if path == Text::unknown() => Value::Text(path),
+            path => Value::Text(current.text().join(&path)),
         })
     }
 
     /// A variable that the policy does not list may still be set where the application runs.
     pub fn environment_variable(&self, name: &str) -> Value {
-        let listed = self
-            .policy
-            .environment
-            .iter()
-            .rfind(|(listed, _)| listed == name);
+        let listed = self.policy.environment.iter().rfind(|(it, _)| it == name);
         Value::Text(match listed {
             _ if self.changed_environment.contains(name) => Text::unknown(),
             Some((_, value)) => Text::new(value),

@@ -83,22 +83,17 @@ pub fn analyse(
         steps: 0,
         exhausted: None,
     };
+    let path = |path: Option<&Path>| Values::from(Value::Text(text_of(path)));
     for name in &policy.application.names {
         analysis.bind(name, names::named(name).into());
     }
-    analysis.bind(
-        "LMM_WORK_DIR",
-        Value::Text(text_of(Some(&policy.work_dir))).into(),
-    );
+    analysis.bind("LMM_WORK_DIR", path(Some(&policy.work_dir)));
     for (name, value) in &policy.environment {
         if policy.application.names.contains(name) {
-            analysis.bind(name, Value::Text(text_of(Some(value.as_ref()))).into());
+            analysis.bind(name, path(Some(value.as_ref())));
         }
     }
-    analysis.bind(
-        CURRENT_DIR,
-        Value::Text(text_of(policy.current_dir.as_deref())).into(),
-    );
+    analysis.bind(CURRENT_DIR, path(policy.current_dir.as_deref()));
     analysis.block(body);
     analysis.follow_uncalled_functions();
     analysis.exhausted.map_or(Ok(analysis.findings), Err)

@@ -50,11 +50,8 @@ impl<'a> Analysis<'a> {
 
     pub fn import_from(&mut self, import: &'a StmtImportFrom) {
         let relative = import.level.is_some_and(|level| level.to_u32() > 0);
-        let module = import
-            .module
-            .as_ref()
-            .filter(|_| !relative)
-            .map_or(Value::Unknown, |name| named(name));
+        let absolute = import.module.as_ref().filter(|_| !relative);
+        let module = absolute.map_or(Value::Unknown, |name| named(name));
         for alias in &import.names {
             if alias.name.as_str() == "*" {
                 self.import_everything(&module, offset(alias));
@@ -94,11 +91,9 @@ impl<'a> Analysis<'a> {
         let mut values = self.scopes.lookup(scope, name);
         if values.take(&Value::Unbound) {
             for module in self.star_imports.clone() {
-                values.merge(
-                    self.brought_by_star(&module, name, at)
-                        .into_iter()
-                        .collect(),
-                );
+                if let Some(imported) = self.brought_by_star(&module, name, at) {
+                    values.add(imported);
+                }
             }
             if python::PREDEFINED.contains(&name) {
                 values.add(named(name));
@@ -117,10 +112,8 @@ impl<'a> Analysis<'a> {
                     values.add(Value::Text(Text::downward()))
                 }
                 Value::Path(path) => {
-                    values.add(Value::Method(
-                        ["pathlib.Path.", name].concat().into(),
-                        path.clone(),
-                    ));
+                    let method = ["pathlib.Path.", name].concat();
+                    values.add(Value::Method(method.into(), path.clone()));
                 }
                 Value::Text(text) if STRING_METHODS.contains(&name) => {
                     values.add(Value::Method(["str.", name].concat().into(), text.clone()));
@@ -128,11 +121,10 @@ impl<'a> Analysis<'a> {
                 Value::Class(scope) | Value::Instance(scope) => {
                     let own = self.scopes.attribute(*scope, name);
                     let own = own.map(|value| self.functions.as_method_of(object, value));
-                    values.merge(if own.is_empty() {
-                        member("", name).into()
-                    } else {
-                        own
-                    });
+                    match own.is_empty() {
+                        true => values.add(member("", name)),
+                        false => values.merge(own),
+                    }
                 }
                 _ => values.add(member("", name)),
             }

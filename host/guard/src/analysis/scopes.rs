@@ -30,6 +30,7 @@ struct Variable {
     imports: Values,
 }
 
+#[derive(Default)]
 pub struct Scopes<'a> {
     scopes: Vec<Scope<'a>>,
     variables: Vec<Variable>,
@@ -43,12 +44,7 @@ pub type Changes = BTreeMap<usize, Values>;
 
 impl<'a> Scopes<'a> {
     pub fn new() -> Self {
-        let mut scopes = Self {
-            scopes: Vec::new(),
-            variables: Vec::new(),
-            branches: Vec::new(),
-            steps: 0,
-        };
+        let mut scopes = Self::default();
         scopes.open(Kind::Module, MODULE);
         scopes
     }
@@ -108,11 +104,8 @@ impl<'a> Scopes<'a> {
     /// An attribute of one of the script's classes or objects; empty if it has none by that name.
     pub fn attribute(&self, object: ScopeId, name: &str) -> Values {
         let scope = &self.scopes[object];
-        let mut found = scope
-            .variables
-            .get(name)
-            .map(|id| self.variables[*id].now.clone())
-            .unwrap_or_default();
+        let variable = scope.variables.get(name).map(|id| &self.variables[*id]);
+        let mut found = variable.map(|it| it.now.clone()).unwrap_or_default();
         if (found.take(&Value::Unbound) || found.is_empty()) && scope.kind == Kind::Instance {
             found.merge(self.attribute(scope.parent, name));
         }
@@ -192,12 +185,10 @@ impl<'a> Scopes<'a> {
     }
 
     fn variable(&mut self, scope: ScopeId, name: &'a str) -> usize {
-        let Scope {
-            kind, variables, ..
-        } = &mut self.scopes[scope];
-        *variables.entry(name).or_insert_with(|| {
+        let scope = &mut self.scopes[scope];
+        *scope.variables.entry(name).or_insert_with(|| {
             self.variables.push(Variable {
-                owner: *kind,
+                owner: scope.kind,
                 now: Value::Unbound.into(),
                 imports: Values::default(),
             });

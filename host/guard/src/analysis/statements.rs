@@ -1,9 +1,10 @@
 //! Statements, and how branches and loops change what variables may hold.
 
+use super::functions::Body;
 use super::scopes::Changes;
 use super::values::{Value, Values};
 use super::{Analysis, offset};
-use rustpython_parser::ast::{self, ExceptHandler, Expr, Pattern, Stmt};
+use rustpython_parser::ast::{self, ExceptHandler, Expr, Pattern, Ranged, Stmt};
 
 impl<'a> Analysis<'a> {
     pub fn block(&mut self, body: &'a [Stmt]) {
@@ -44,16 +45,14 @@ impl<'a> Analysis<'a> {
             }) => {
                 self.type_parameters(type_params);
                 self.visit_all(decorator_list.iter().chain(returns.as_deref()));
-                let function = self.define_function(statement, args, body, decorator_list);
+                let function =
+                    self.define(statement.range(), args, Body::Block(body), decorator_list);
                 self.bind(name, function);
             }
             Stmt::ClassDef(class) => self.define_class(class),
             Stmt::Return(it) => {
-                let values = it
-                    .value
-                    .as_ref()
-                    .map_or(Value::None.into(), |value| self.evaluate(value));
-                self.functions.returns(values);
+                let values = it.value.as_ref().map(|value| self.evaluate(value));
+                self.functions.returns(values.unwrap_or(Value::None.into()));
             }
             Stmt::Assign(it) => {
                 let values = self.evaluate(&it.value);
@@ -78,26 +77,8 @@ impl<'a> Analysis<'a> {
                 self.assign_from(&it.name, &it.value);
             }
             Stmt::Delete(it) => it.targets.iter().for_each(|target| self.delete(target)),
-            Stmt::For(ast::StmtFor {
-                target,
-                iter,
-                body,
-                orelse,
-                ..
-            })
-            | Stmt::AsyncFor(ast::StmtAsyncFor {
-                target,
-                iter,
-                body,
-                orelse,
-                ..
-            }) => {
-                let elements = self.evaluate(iter).elements();
-                self.repeat(orelse, |this| {
-                    this.assign(target, elements.clone());
-                    this.block(body);
-                });
-            }
+            Stmt::For(it) => self.for_loop(&it.target, &it.iter, &it.body, &it.orelse),
+            Stmt::AsyncFor(it) => self.for_loop(&it.target, &it.iter, &it.body, &it.orelse),
             Stmt::While(it) => self.repeat(&it.orelse, |this| {
                 this.evaluate(&it.test);
                 this.block(&it.body);
@@ -114,28 +95,9 @@ impl<'a> Analysis<'a> {
                 self.block(body);
             }
             Stmt::Match(it) => self.match_cases(it),
-            Stmt::Try(ast::StmtTry {
-                body,
-                handlers,
-                orelse,
-                finalbody,
-                ..
-            })
-            | Stmt::TryStar(ast::StmtTryStar {
-                body,
-                handlers,
-                orelse,
-                finalbody,
-                ..
-            }) => {
-                self.perhaps(|this| {
-                    this.block(body);
-                    this.block(orelse);
-                });
-                handlers
-                    .iter()
-                    .for_each(|handler| self.perhaps(|this| this.handler(handler)));
-                self.block(finalbody);
+            Stmt::Try(it) => self.try_block([&it.body, &it.orelse, &it.finalbody], &it.handlers),
+            Stmt::TryStar(it) => {
+                self.try_block([&it.body, &it.orelse, &it.finalbody], &it.handlers)
             }
             Stmt::Raise(it) => {
                 self.visit_all(it.exc.as_deref().into_iter().chain(it.cause.as_deref()))
@@ -156,6 +118,14 @@ impl<'a> Analysis<'a> {
     pub fn perhaps(&mut self, visit: impl FnOnce(&mut Self)) {
         let changes = self.branch(visit);
         self.scopes.join(vec![changes, Changes::new()]);
+    }
+
+    fn for_loop(&mut self, target: &'a Expr, iter: &'a Expr, body: &'a [Stmt], orelse: &'a [Stmt]) {
+        let elements = self.evaluate(iter).elements();
+        self.repeat(orelse, |this| {
+            this.assign(target, elements.clone());
+            this.block(body);
+        });
     }
 
     /// A second round sees what the first one left. Only the outermost loop has one, or the work
@@ -185,10 +155,19 @@ impl<'a> Analysis<'a> {
         self.scopes.join(branches);
     }
 
-    fn handler(&mut self, ExceptHandler::ExceptHandler(handler): &'a ExceptHandler) {
-        self.visit_all(handler.type_.as_deref());
-        self.capture(&handler.name, &Values::unknown());
-        self.block(&handler.body);
+    fn try_block(&mut self, [body, orelse, last]: [&'a [Stmt]; 3], handlers: &'a [ExceptHandler]) {
+        self.perhaps(|this| {
+            this.block(body);
+            this.block(orelse);
+        });
+        for ExceptHandler::ExceptHandler(handler) in handlers {
+            self.perhaps(|this| {
+                this.visit_all(handler.type_.as_deref());
+                this.capture(&handler.name, &Values::unknown());
+                this.block(&handler.body);
+            });
+        }
+        self.block(last);
     }
 
     fn match_cases(&mut self, statement: &'a ast::StmtMatch) {
@@ -241,10 +220,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn type_parameters(&mut self, parameters: &'a [ast::TypeParam]) {
-        self.visit_all(
-            parameters
-                .iter()
-                .filter_map(|parameter| parameter.as_type_var()?.bound.as_deref()),
-        );
+        let variables = parameters.iter().filter_map(ast::TypeParam::as_type_var);
+        self.visit_all(variables.filter_map(|variable| variable.bound.as_deref()));
     }
 }

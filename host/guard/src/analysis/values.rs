@@ -124,15 +124,10 @@ impl Values {
 
     /// Applies `operation` to pairs of a value from each side.
     pub fn combine(&self, other: &Self, operation: impl Fn(&Value, &Value) -> Value) -> Self {
-        let mut pairs = self
-            .iter()
-            .flat_map(|left| other.iter().map(move |right| (left, right)));
-        let mut result: Self = pairs
-            .by_ref()
-            .take(MAX_ALTERNATIVES)
-            .map(|(left, right)| operation(left, right))
-            .collect();
-        if pairs.next().is_some() {
+        let pairs_with = |left| other.iter().map(move |right| (left, right));
+        let pairs = self.iter().flat_map(pairs_with).take(MAX_ALTERNATIVES);
+        let mut result: Self = pairs.map(|(left, right)| operation(left, right)).collect();
+        if self.0.len() * other.0.len() > MAX_ALTERNATIVES {
             result.add(Value::Unknown);
         }
         result

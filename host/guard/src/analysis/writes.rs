@@ -6,7 +6,7 @@ use super::names::STEPS_PER_SEARCH;
 use super::values::{Value, Values};
 use crate::paths::{Destination, Roots, Text};
 use crate::rules::Rule;
-use crate::rules::python::Condition;
+use crate::rules::python::{Condition, Writer};
 
 /// Asking the file system about one name costs about this many steps.
 const STEPS_PER_LOOKUP: usize = 20;
@@ -30,11 +30,8 @@ enum Writes {
 impl<'a> Analysis<'a> {
     pub fn check_writes(&mut self, function: &str, call: &Call<'a>) {
         for writer in self.rules.writers(function) {
-            let is_attribute = writer.position.is_none() && writer.keyword.is_none();
-            let Some(paths) = call
-                .argument(writer.position, writer.keyword)
-                .filter(|_| !is_attribute)
-            else {
+            let paths = call.argument(writer.position, writer.keyword);
+            let Some(paths) = paths.filter(|_| !writer.is_attribute()) else {
                 continue;
             };
             let judge = |keyword, test: fn(&Value) -> Writes| {
@@ -62,10 +59,7 @@ impl<'a> Analysis<'a> {
         for name in self.attribute(objects, attribute, at) {
             self.steps += STEPS_PER_SEARCH;
             if let Value::Name(name) = name
-                && self
-                    .rules
-                    .writers(&name)
-                    .any(|writer| writer.position.is_none() && writer.keyword.is_none())
+                && self.rules.writers(&name).any(Writer::is_attribute)
             {
                 self.check_paths(&name, paths, Writes::Yes, Condition::Application, at);
                 self.note_files(paths, true);
@@ -106,11 +100,8 @@ impl<'a> Analysis<'a> {
             }
             text => Value::Text(text.without_file_scheme().expand_user(&home)),
         });
-        for path in self
-            .absolute(&spelled_out.collect())
-            .iter()
-            .map(Value::text)
-        {
+        for path in self.absolute(&spelled_out.collect()) {
+            let path = path.text();
             self.findings.files.writes = true;
             self.findings.files.note(&path, false);
             match self.locate(path, at) {
@@ -130,10 +121,8 @@ impl<'a> Analysis<'a> {
             return Destination::Unknown;
         }
         let roots = self.roots.get_or_insert_with(|| Roots::new(self.policy));
-        let destination = self
-            .destinations
-            .entry(path)
-            .or_insert_with_key(|path| roots.locate(path));
+        let known = self.destinations.entry(path);
+        let destination = known.or_insert_with_key(|path| roots.locate(path));
         self.steps += STEPS_PER_LOOKUP * std::mem::take(&mut roots.lookups);
         destination.clone()
     }

@@ -18,6 +18,7 @@ pub enum Destination {
     Unknown,
 }
 
+#[derive(Default)]
 pub struct Roots {
     resolved: Vec<PathBuf>,
     /// How often the file system was asked, for the caller's budget.
@@ -26,10 +27,7 @@ pub struct Roots {
 
 impl Roots {
     pub fn new(policy: &Policy) -> Self {
-        let mut roots = Self {
-            resolved: Vec::new(),
-            lookups: 0,
-        };
+        let mut roots = Self::default();
         let granted = std::iter::once(&policy.work_dir).chain(&policy.write_roots);
         roots.resolved = granted
             .filter(|root| root.is_absolute())
@@ -43,24 +41,18 @@ impl Roots {
             return Destination::Inside;
         }
         // Of a path that goes on, only the folders are certain; `partial` starts the next name.
-        let (certain, partial) = match path.exact() {
-            Some(whole) => (whole, ""),
-            None => path
-                .known
-                .split_at(path.known.rfind('/').map_or(0, |slash| slash + 1)),
-        };
-        let Some(resolved) = certain
-            .starts_with('/')
-            .then(|| self.resolve(Path::new(certain)))
-            .flatten()
-        else {
+        let (certain, partial) = path.known.split_at(match path.exact() {
+            Some(whole) => whole.len(),
+            None => path.known.rfind('/').map_or(0, |slash| slash + 1),
+        });
+        let absolute = certain.starts_with('/').then_some(Path::new(certain));
+        let Some(resolved) = absolute.and_then(|certain| self.resolve(certain)) else {
             return Destination::Unknown;
         };
         if self.resolved.iter().any(|root| resolved.starts_with(root)) {
-            return if path.rest == Rest::Anything {
-                Destination::Unknown
-            } else {
-                Destination::Inside
+            return match path.rest {
+                Rest::Anything => Destination::Unknown,
+                _ => Destination::Inside,
             };
         }
         if path.rest == Rest::Nothing {
@@ -72,11 +64,9 @@ impl Roots {
             .resolve(&start)
             .filter(|_| !partial.is_empty() && start.is_symlink())
             .unwrap_or(start);
-        if self.resolved.iter().any(|root| {
-            root.as_os_str()
-                .as_encoded_bytes()
-                .starts_with(start.as_os_str().as_encoded_bytes())
-        }) {
+        let bytes = start.as_os_str().as_encoded_bytes();
+        let goes_on_to = |root: &PathBuf| root.as_os_str().as_encoded_bytes().starts_with(bytes);
+        if self.resolved.iter().any(goes_on_to) {
             return Destination::Unknown;
         }
         Destination::Outside(format!("{}...", start.display()))

@@ -35,16 +35,10 @@ impl Text {
     }
 
     fn with_rest(text: &str, rest: Rest) -> Self {
-        match text.split_at(text.floor_char_boundary(MAX_KNOWN)) {
-            (known, "") => Self {
-                known: known.into(),
-                rest,
-            },
-            (known, _) => Self {
-                known: known.into(),
-                rest: Rest::Anything,
-            },
-        }
+        let known = text[..text.floor_char_boundary(MAX_KNOWN)].into();
+        let is_cut = text.len() > MAX_KNOWN;
+        let rest = if is_cut { Rest::Anything } else { rest };
+        Self { known, rest }
     }
 
     pub fn exact(&self) -> Option<&str> {
@@ -55,15 +49,12 @@ impl Text {
         if self.rest == Rest::Nothing {
             return Self::with_rest(&[&*self.known, &other.known].concat(), other.rest);
         }
-        let climbs = self.rest == Rest::Anything || other.known.contains("..");
-        Self {
-            known: self.known.clone(),
-            rest: if climbs {
-                Rest::Anything
-            } else {
-                self.rest.max(other.rest)
-            },
-        }
+        let rest = match other.known.contains("..") {
+            true => Rest::Anything,
+            false => self.rest.max(other.rest),
+        };
+        let known = self.known.clone();
+        Self { known, rest }
     }
 
     /// `os.path.join`.
@@ -120,10 +111,8 @@ impl Text {
             let (head, tail) = self.known.split_at_checked(scheme.len())?;
             head.eq_ignore_ascii_case(scheme).then_some(tail)
         };
-        match after("file://localhost")
-            .or_else(|| after("file://"))
-            .or_else(|| after("file:"))
-        {
+        let schemes = ["file://localhost", "file://", "file:"];
+        match schemes.into_iter().find_map(after) {
             Some(path) => Self::with_rest(&percent_decoded(path), self.rest),
             None => self.clone(),
         }

@@ -55,10 +55,7 @@ impl<'a> Rules<'a> {
     }
 
     pub fn wraps_a_path(self, name: &str) -> bool {
-        self.0
-            .path_wrappers
-            .iter()
-            .any(|wrapper| pattern::matches(wrapper, name))
+        self.wrappers().any(|it| pattern::matches(it, name))
     }
 
     /// Whether a rule speaks of `name` or of something inside it. This decides what a star import
@@ -66,14 +63,13 @@ impl<'a> Rules<'a> {
     pub fn mention(self, name: &str) -> bool {
         (self.forbidden().map(|(_, guarded)| guarded))
             .chain(self.all_writers().map(|writer| writer.function))
-            .chain(
-                self.0
-                    .path_wrappers
-                    .iter()
-                    .map(|wrapper| pattern::canonical(wrapper)),
-            )
+            .chain(self.wrappers().map(pattern::canonical))
             .chain(python::PATH_SOURCES.iter().copied())
             .any(|known| pattern::leads_to(known, name))
+    }
+
+    fn wrappers(self) -> impl Iterator<Item = &'a str> {
+        self.0.path_wrappers.iter().map(String::as_str)
     }
 
     fn forbidden(self) -> impl Iterator<Item = (Rule, &'a str)> {
@@ -85,23 +81,19 @@ impl<'a> Rules<'a> {
         ]
         .into_iter()
         .flat_map(|(rule, python, application)| {
-            let patterns = python
-                .iter()
-                .copied()
-                .chain(application.iter().map(String::as_str));
+            let application = application.iter().map(String::as_str);
+            let patterns = python.iter().copied().chain(application);
             patterns.map(move |guarded| (rule, guarded))
         })
     }
 
     fn all_writers(self) -> impl Iterator<Item = Writer<'a>> {
-        python::WRITERS
-            .iter()
-            .copied()
-            .chain(self.0.writes.iter().map(|rule| Writer {
-                function: &rule.function,
-                position: rule.position,
-                keyword: rule.keyword.as_deref(),
-                condition: Condition::Application,
-            }))
+        let application = self.0.writes.iter().map(|rule| Writer {
+            function: &rule.function,
+            position: rule.position,
+            keyword: rule.keyword.as_deref(),
+            condition: Condition::Application,
+        });
+        python::WRITERS.iter().copied().chain(application)
     }
 }

@@ -11,7 +11,8 @@ pub fn matches(pattern: &str, name: &str) -> bool {
     match pattern.strip_prefix('.') {
         Some(tail) => {
             let mut segments = name.rsplit('.');
-            all_segments(tail.rsplit('.'), &mut segments) && segments.next().is_some()
+            let mut fits = |glob| segments.next().is_some_and(|it| segment_matches(glob, it));
+            tail.rsplit('.').all(&mut fits) && segments.next().is_some()
         }
         None => compare(pattern, name) == Some((false, false)),
     }
@@ -47,30 +48,15 @@ fn compare(pattern: &str, name: &str) -> Option<(bool, bool)> {
     }
 }
 
-fn all_segments<'a>(
-    mut globs: impl Iterator<Item = &'a str>,
-    segments: &mut impl Iterator<Item = &'a str>,
-) -> bool {
-    globs.all(|glob| {
-        segments
-            .next()
-            .is_some_and(|segment| segment_matches(glob, segment))
-    })
-}
-
 fn segment_matches(glob: &str, segment: &str) -> bool {
     let Some((head, rest)) = glob.split_once('*') else {
         return glob == segment;
     };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = segment
-        .strip_prefix(head)
-        .and_then(|rest| rest.strip_suffix(tail));
-    between
-        .and_then(|text| {
-            middle
-                .split('*')
-                .try_fold(text, |text, part| Some(text.split_once(part)?.1))
-        })
-        .is_some()
+    let after_head = segment.strip_prefix(head);
+    let mut left = after_head.and_then(|rest| rest.strip_suffix(tail));
+    for part in middle.split('*') {
+        left = left.and_then(|text| Some(text.split_once(part)?.1));
+    }
+    left.is_some()
 }

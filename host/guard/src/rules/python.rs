@@ -83,6 +83,13 @@ pub struct Writer<'a> {
     pub condition: Condition,
 }
 
+impl Writer<'_> {
+    /// Whether the path is assigned to it, and no argument.
+    pub fn is_attribute(self) -> bool {
+        self.position.is_none() && self.keyword.is_none()
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
     Always,

@@ -16,11 +16,8 @@ pub(super) fn explain(text: &str, error: ParseError) -> Unreadable {
             return Unreadable::form(at, "a type parameter default");
         }
         Kind::UnrecognizedToken(Tok::Indent, _) => {
-            let indentation = text
-                .get(at..)
-                .unwrap_or_default()
-                .bytes()
-                .take_while(u8::is_ascii_whitespace);
+            let rest = text.get(at..).unwrap_or_default();
+            let indentation = rest.bytes().take_while(u8::is_ascii_whitespace);
             return Unreadable::syntax(at + indentation.count(), "unexpected indent");
         }
         Kind::UnrecognizedToken(_, Some(expected)) if expected == "Indent" => {
@@ -51,8 +48,6 @@ fn in_type_parameters(before: &str) -> bool {
         depth < 0
     });
     let head = opening.and_then(|at| before.get(..at)).unwrap_or_default();
-    matches!(
-        head.split_whitespace().nth_back(1),
-        Some("def" | "class" | "type")
-    )
+    let keyword = head.split_whitespace().nth_back(1);
+    matches!(keyword, Some("def" | "class" | "type"))
 }

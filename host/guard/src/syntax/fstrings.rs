@@ -30,13 +30,8 @@ impl Scanner<'_> {
             let start = self.at;
             let value = self.literal_text(quote, false)?;
             if !value.is_empty() {
-                self.marks.push((
-                    start,
-                    Mark::Text {
-                        value,
-                        raw: quote.raw,
-                    },
-                ));
+                let raw = quote.raw;
+                self.marks.push((start, Mark::Text { value, raw }));
             }
             match self.peek() {
                 Some(b'{') => self.field(quote, false)?,
@@ -103,11 +98,7 @@ impl Scanner<'_> {
         }
         self.marks.push((end, Mark::FieldClose));
         self.pass("=");
-        if self.pass("!")
-            && !["s", "r", "a"]
-                .iter()
-                .any(|conversion| self.pass(conversion))
-        {
+        if self.pass("!") && !(self.pass("s") || self.pass("r") || self.pass("a")) {
             return Err(self.error("invalid conversion character: expected 's', 'r', or 'a'"));
         }
         let has_format = self.sees(":");

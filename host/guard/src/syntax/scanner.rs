@@ -34,21 +34,18 @@ impl Quote {
     }
 
     pub fn unterminated(self, what: &str) -> Unreadable {
-        let triple = if self.is_triple() {
-            "triple-quoted "
-        } else {
-            ""
+        let message = match self.is_triple() {
+            true => format!("unterminated triple-quoted {what} literal"),
+            false => format!("unterminated {what} literal"),
         };
-        Unreadable::syntax(self.start, format!("unterminated {triple}{what} literal"))
+        Unreadable::syntax(self.start, message)
     }
 }
 
 pub(super) fn scan(text: &str) -> Scanned<(String, Vec<(usize, Mark)>)> {
     if let Some(at) = text.find('\0') {
-        return Err(Unreadable::syntax(
-            at,
-            "source code cannot contain null bytes",
-        ));
+        let message = "source code cannot contain null bytes";
+        return Err(Unreadable::syntax(at, message));
     }
     let mut scanner = Scanner {
         text,
@@ -62,10 +59,8 @@ pub(super) fn scan(text: &str) -> Scanned<(String, Vec<(usize, Mark)>)> {
         scanner.piece_of_code()?;
     }
     if let Some(&(at, bracket)) = scanner.brackets.last() {
-        return Err(Unreadable::syntax(
-            at,
-            format!("'{}' was never closed", char::from(bracket)),
-        ));
+        let message = format!("'{}' was never closed", char::from(bracket));
+        return Err(Unreadable::syntax(at, message));
     }
     let masked =
         String::from_utf8(scanner.masked).map_err(|_| Unreadable::form(0, "an f-string"))?;
@@ -91,18 +86,14 @@ impl<'a> Scanner<'a> {
 
     /// Hides the text from `start` up to here from the lexer.
     pub fn blank(&mut self, start: usize) {
-        self.masked
-            .get_mut(start..self.at)
-            .unwrap_or_default()
-            .fill(b' ');
+        let hidden = self.masked.get_mut(start..self.at);
+        hidden.unwrap_or_default().fill(b' ');
     }
 
     pub fn open_bracket(&mut self, bracket: u8) -> Scanned {
         if self.brackets.len() == MAX_BRACKETS {
-            return Err(Unreadable::form(
-                self.at,
-                format!("brackets nested deeper than {MAX_BRACKETS}"),
-            ));
+            let form = format!("brackets nested deeper than {MAX_BRACKETS}");
+            return Err(Unreadable::form(self.at, form));
         }
         self.brackets.push((self.at, bracket));
         self.at += 1;
@@ -134,10 +125,8 @@ impl<'a> Scanner<'a> {
             None | Some(b'\n' | b'#') => self.blank(start),
             // Python may take the indentation from the next line; the lexer never does.
             Some(b'\\') if self.brackets.is_empty() && self.sees("\\\n") => {
-                return Err(Unreadable::form(
-                    self.at,
-                    "a statement that starts with a backslash",
-                ));
+                let form = "a statement that starts with a backslash";
+                return Err(Unreadable::form(self.at, form));
             }
             _ => {}
         }
@@ -146,21 +135,16 @@ impl<'a> Scanner<'a> {
 
     fn close_bracket(&mut self, closing: u8) -> Scanned {
         let closing = char::from(closing);
-        let message = match self
-            .brackets
-            .pop()
-            .map(|(_, opening)| (char::from(opening), closing))
-        {
-            Some(('(', ')') | ('[', ']') | ('{', '}')) => {
+        let opening = self.brackets.pop().map(|(_, opening)| char::from(opening));
+        let message = match (opening, closing) {
+            (Some('('), ')') | (Some('['), ']') | (Some('{'), '}') => {
                 self.at += 1;
                 return Ok(());
             }
-            Some((opening, _)) => {
-                format!(
-                    "closing parenthesis '{closing}' does not match opening parenthesis '{opening}'"
-                )
-            }
-            None => format!("unmatched '{closing}'"),
+            (Some(opening), _) => format!(
+                "closing parenthesis '{closing}' does not match opening parenthesis '{opening}'"
+            ),
+            (None, _) => format!("unmatched '{closing}'"),
         };
         Err(Unreadable::syntax(self.at, message))
     }
@@ -170,23 +154,15 @@ impl<'a> Scanner<'a> {
         self.skip_while(is_word);
         let word = self.text.get(start..self.at).unwrap_or_default();
         if word.len() > MAX_DIGITS && word.starts_with(|first: char| first.is_ascii_digit()) {
-            return Err(Unreadable::form(
-                start,
-                format!("a number of over {MAX_DIGITS} digits"),
-            ));
+            let form = format!("a number of over {MAX_DIGITS} digits");
+            return Err(Unreadable::form(start, form));
         }
-        let Some(delimiter) = ["\"\"\"", "'''", "\"", "'"]
-            .into_iter()
-            .find(|quote| self.sees(quote))
-        else {
+        let delimiters = ["\"\"\"", "'''", "\"", "'"];
+        let Some(delimiter) = delimiters.into_iter().find(|quote| self.sees(quote)) else {
             return Ok(());
         };
         self.at += delimiter.len();
-        let is_one_of = |prefixes: &[&str]| {
-            prefixes
-                .iter()
-                .any(|prefix| word.eq_ignore_ascii_case(prefix))
-        };
+        let is_one_of = |prefixes: &[&str]| prefixes.iter().any(|it| word.eq_ignore_ascii_case(it));
         let quote = Quote {
             delimiter,
             raw: is_one_of(&["rf", "fr", "rt", "tr"]),

@@ -92,22 +92,16 @@ impl Tokens {
             Mark::Open if after_fstring => drop(self.list.pop()),
             Mark::Open => self.open_call(range),
             Mark::Text { value, raw } => {
-                let kind = if raw {
-                    StringKind::RawString
-                } else {
-                    StringKind::String
+                let kind = match raw {
+                    true => StringKind::RawString,
+                    false => StringKind::String,
                 };
-                self.add(
-                    [
-                        Tok::String {
-                            value,
-                            kind,
-                            triple_quoted: false,
-                        },
-                        Tok::Comma,
-                    ],
-                    range,
-                );
+                let text = Tok::String {
+                    value,
+                    kind,
+                    triple_quoted: false,
+                };
+                self.add([text, Tok::Comma], range);
             }
             Mark::FieldOpen { formatted: true } => self.add([Tok::Tilde, Tok::Lpar], range),
             Mark::FieldOpen { formatted: false } => self.add([Tok::Lpar], range),
@@ -124,15 +118,8 @@ impl Tokens {
         let start = strings
             .first()
             .map_or(range, |(_, first)| TextRange::empty(first.start()));
-        self.add(
-            [
-                Tok::Name {
-                    name: FSTRING.into(),
-                },
-                Tok::Lpar,
-            ],
-            start,
-        );
+        let name = FSTRING.into();
+        self.add([Tok::Name { name }, Tok::Lpar], start);
         if count > 0 {
             self.list.extend(strings);
             self.add([Tok::Comma], range);

@@ -154,7 +154,7 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
                 .contains("at line 3: eval")
         );
     }
-    assert_eq!(waive("\u{feff}eval(\r\n").into_text(), "eval(\r\n");
+    assert_eq!(waive("\u{feff}eval(\r\n").text(), "eval(\r\n");
 }
 
 #[test]
