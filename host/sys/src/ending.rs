@@ -1,53 +1,37 @@
 //! Why a tree ended, in words that follow the program's name.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// Why a tree ended. It is shown as words that follow the program's name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Ending {
+    #[error("exited with status {0}")]
     Exited(i32),
+    #[error("was ended by signal {0}")]
     Signalled(i32),
+    #[error("was stopped")]
     Stopped,
-    OverLimit(Limit),
+    #[error(transparent)]
+    OverLimit(#[from] Limit),
+    #[error("could not be started: {0}")]
     NotStarted(String),
 }
 
 /// A cap that was passed, with its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Limit {
+    #[error("used more than {} of memory (max_memory_bytes)", size(*.0))]
     Memory(u64),
+    #[error("ran more than {0} processes (max_processes)")]
     Processes(u64),
+    #[error("ran more than {0} threads (set by max_processes)")]
     Threads(u64),
+    #[error("kept more than {} on disk (max_work_bytes)", size(*.0))]
     Disk(u64),
+    #[error("kept more than {0} files (max_work_files)")]
     Files(u64),
+    #[error("nested folders more than {0} deep")]
     Depth(u64),
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exited(status) => write!(f, "exited with status {status}"),
-            Self::Signalled(signal) => write!(f, "was ended by signal {signal}"),
-            Self::Stopped => f.write_str("was stopped"),
-            Self::OverLimit(limit) => limit.fmt(f),
-            Self::NotStarted(reason) => write!(f, "could not be started: {reason}"),
-        }
-    }
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match *self {
-            Self::Memory(n) => format!("used more than {} of memory (max_memory_bytes)", size(n)),
-            Self::Processes(n) => format!("ran more than {n} processes (max_processes)"),
-            Self::Threads(n) => format!("ran more than {n} threads (set by max_processes)"),
-            Self::Disk(n) => format!("kept more than {} on disk (max_work_bytes)", size(n)),
-            Self::Files(n) => format!("kept more than {n} files (max_work_files)"),
-            Self::Depth(n) => format!("nested folders more than {n} deep"),
-        })
-    }
 }
 
 fn size(bytes: u64) -> String {

@@ -101,11 +101,9 @@ impl Folder {
     /// Empties a file or makes it, to write it in place: its other names and attributes stay.
     pub fn overwrite(&self, name: &str) -> io::Result<File> {
         let (parent, last) = self.parent(name, false)?;
-        open_file(
-            &parent,
-            last,
-            OpenOptions::new().write(true).create(true).truncate(true),
-        )
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).truncate(true);
+        open_file(&parent, last, &mut options)
     }
 
     /// Fails with [`ErrorKind::FileTooLarge`] before it reads a larger file.
@@ -123,15 +121,9 @@ impl Folder {
     /// Replaces the file in one step, and makes the folders above it.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let (parent, last) = self.parent(name, true)?;
-        let draft = format!(
-            ".draft-{:016x}",
-            getrandom::u64().map_err(|_| ErrorKind::Other)?
-        );
-        let mut file = open_file(
-            &parent,
-            &draft,
-            OpenOptions::new().write(true).create_new(true),
-        )?;
+        let random = getrandom::u64().map_err(|_| ErrorKind::Other)?;
+        let (draft, mut options) = (format!(".draft-{random:016x}"), OpenOptions::new());
+        let mut file = open_file(&parent, &draft, options.write(true).create_new(true))?;
         let written = file
             .write_all(bytes)
             .and_then(|()| parent.rename(&draft, &parent, last));
@@ -140,10 +132,8 @@ impl Folder {
 
     /// Moves a regular file. A folder could take the paths of other things with it.
     pub fn rename(&self, source: &str, destination: &str) -> io::Result<()> {
-        let ((from, old), (to, new)) = (
-            self.parent(source, false)?,
-            self.parent(destination, false)?,
-        );
+        let (from, old) = self.parent(source, false)?;
+        let (to, new) = self.parent(destination, false)?;
         if !from.symlink_metadata(old)?.is_file() {
             return Err(not_plain());
         }
@@ -193,22 +183,17 @@ impl Folder {
     pub fn walk(&self, max_entries: usize, mut visit: impl FnMut(&Path, Mark)) -> bool {
         let (mut pending, mut budget) = (VecDeque::from([PathBuf::new()]), 0..max_entries);
         while let Some(folder) = pending.pop_front() {
-            for entry in self
-                .0
-                .read_dir(Path::new(".").join(&folder))
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
+            let entries = self.0.read_dir(Path::new(".").join(&folder));
+            for entry in entries.into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 match entry.metadata() {
                     _ if budget.next().is_none() => return false,
                     _ if name.as_encoded_bytes().starts_with(b".") => {}
                     Ok(found) if found.is_dir() => pending.push_back(folder.join(name)),
-                    found => found
-                        .iter()
-                        .filter_map(os::mark)
-                        .for_each(|it| visit(&folder.join(&name), it)),
+                    Ok(found) if let Some(mark) = os::mark(&found) => {
+                        visit(&folder.join(name), mark)
+                    }
+                    _ => {}
                 }
             }
         }
@@ -239,12 +224,9 @@ impl Folder {
 
 fn open_file(dir: &Dir, name: &str, options: &mut OpenOptions) -> io::Result<File> {
     // Without `nonblock`, opening a FIFO would wait for its other end.
-    let options = os::private_options_in(options)
-        .follow(FollowSymlinks::No)
-        .nonblock(true);
-    let file = dir
-        .open_with(name, options)
-        .map_err(|error| explained(error, dir, name))?;
+    os::private_options_in(options).nonblock(true);
+    let opened = dir.open_with(name, options.follow(FollowSymlinks::No));
+    let file = opened.map_err(|error| explained(error, dir, name))?;
     if !file.metadata()?.is_file() {
         return Err(not_plain());
     }

@@ -58,10 +58,8 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
 pub fn read(path: &Path) -> Result<Option<String>> {
     let (name, word) = (path.display(), shell_word(path));
     let unreadable = || format!("cannot read {name}");
-    let file = match path
-        .canonicalize()
-        .and_then(|real| open(&real, File::options().read(true)))
-    {
+    let real = path.canonicalize();
+    let file = match real.and_then(|real| open(&real, File::options().read(true))) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             return Err(error).with_context(unreadable);
         }

@@ -29,18 +29,15 @@ pub fn install_folder(draft: &Path, folder: &Path) -> io::Result<()> {
 
 /// The user's processes that have one of these names, each with its id and its `NAME=value`s.
 pub fn own_processes(names: &[String]) -> impl Iterator<Item = (u32, Vec<String>)> {
-    fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(move |entry| {
-            let (folder, id) = (entry.path(), entry.file_name().to_str()?.parse().ok()?);
-            let name = fs::read_to_string(folder.join("comm")).ok()?;
-            let is_called = |it: &String| it.get(..NAME_BYTES).unwrap_or(it) == name.trim_end();
-            let is_own = crate::os::access(&folder.metadata().ok()?).is_own;
-            let variables = (is_own && names.iter().any(is_called))
-                .then(|| fs::read(folder.join("environ")))?;
-            let variables = String::from_utf8_lossy(&variables.ok()?).into_owned();
-            Some((id, variables.split('\0').map(Into::into).collect()))
-        })
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(move |entry| {
+        let (folder, id) = (entry.path(), entry.file_name().to_str()?.parse().ok()?);
+        let name = fs::read_to_string(folder.join("comm")).ok()?;
+        let is_called = |it: &String| it.get(..NAME_BYTES).unwrap_or(it) == name.trim_end();
+        let is_own = crate::os::access(&folder.metadata().ok()?).is_own;
+        let variables =
+            (is_own && names.iter().any(is_called)).then(|| fs::read(folder.join("environ")))?;
+        let variables = String::from_utf8_lossy(&variables.ok()?).into_owned();
+        Some((id, variables.split('\0').map(Into::into).collect()))
+    })
 }

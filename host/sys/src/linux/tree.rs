@@ -61,14 +61,12 @@ impl Tree {
         let supervisor = command.spawn()?;
         drop(theirs);
 
-        control::send(
-            &control,
-            &Order {
-                launch: launch.clone(),
-                bridge,
-                hold,
-            },
-        )?;
+        let order = Order {
+            launch: launch.clone(),
+            bridge,
+            hold,
+        };
+        control::send(&control, &order)?;
         control.set_nonblocking(true)?;
         let reports = tokio::net::UnixStream::from_std(control.try_clone()?)?;
         let (sender, heard) = watch::channel(Heard::default());
@@ -88,10 +86,9 @@ impl Tree {
     /// Says whether the program is saving its work. Meanwhile it may pass its disk quota, since
     /// the old copy stays until the new one is whole, and only [`Self::stop`] ends it at once.
     pub fn set_saving(&self, is_saving: bool) {
-        self.tell(if is_saving {
-            control::SAVING
-        } else {
-            control::SAVED
+        self.tell(match is_saving {
+            true => control::SAVING,
+            false => control::SAVED,
         });
     }
 

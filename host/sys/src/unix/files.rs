@@ -37,10 +37,8 @@ pub fn can_use(folder: &Path) -> bool {
 /// What tells the folder's disk from others, and the bytes that this user can still write there.
 pub fn disk_of(folder: &Path) -> Option<(u64, u64)> {
     let disk = rustix::fs::statvfs(folder).ok()?;
-    Some((
-        folder.metadata().ok()?.dev(),
-        disk.f_bavail.saturating_mul(disk.f_frsize),
-    ))
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    Some((folder.metadata().ok()?.dev(), free))
 }
 
 /// Those of a file that everybody may read, and only its owner write.
@@ -51,11 +49,8 @@ pub fn usual_permissions(is_executable: bool) -> Permissions {
 /// Makes a file that does not exist, as open to others as the user's new files are.
 pub fn create_file(path: &Path, is_executable: bool) -> io::Result<File> {
     let mode = if is_executable { 0o777 } else { 0o666 };
-    File::options()
-        .write(true)
-        .create_new(true)
-        .mode(mode)
-        .open(path)
+    let mut options = File::options();
+    options.write(true).create_new(true).mode(mode).open(path)
 }
 
 /// Makes `path` a link to `destination`.
@@ -66,10 +61,8 @@ pub fn link(destination: &Path, path: &Path) -> io::Result<()> {
 /// Gives `file` the mode and group in `mark`, as far as its file system and the user can.
 pub fn restore_rights(file: &File, mark: &Mark) {
     let (mode, group) = mark.rights;
-    if file
-        .metadata()
-        .is_ok_and(|now| (now.mode() & 0o777, now.gid()) != mark.rights)
-    {
+    let differs = |now: Metadata| (now.mode() & 0o777, now.gid()) != mark.rights;
+    if file.metadata().is_ok_and(differs) {
         let _ = fchown(file, None, Some(group));
         let _ = file.set_permissions(Permissions::from_mode(mode));
     }

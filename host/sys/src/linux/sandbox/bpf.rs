@@ -103,13 +103,8 @@ impl Filter {
         // SAFETY: `program` points at `len` instructions that outlive the call, and the result
         // is a new descriptor that nothing else owns.
         unsafe {
-            let listener = checked(libc::syscall(
-                libc::SYS_seccomp,
-                mode,
-                flags,
-                &raw const program,
-            ))?;
-            Ok(OwnedFd::from_raw_fd(listener as RawFd))
+            let listener = libc::syscall(libc::SYS_seccomp, mode, flags, &raw const program);
+            Ok(OwnedFd::from_raw_fd(checked(listener)? as RawFd))
         }
     }
 }

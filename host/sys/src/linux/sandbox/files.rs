@@ -26,15 +26,9 @@ const WRITE: Rights = make_bitflags!(AccessFs::{
 /// The version of the sandbox that will be used, which is Landlock's, or why there is none.
 pub fn sandbox_version(max_version: Option<u8>) -> Result<u8, String> {
     const ASK_VERSION: libc::c_long = 1;
+    let call = libc::SYS_landlock_create_ruleset;
     // SAFETY: with this flag the kernel reads no memory and only returns a number.
-    let answer = unsafe {
-        libc::syscall(
-            libc::SYS_landlock_create_ruleset,
-            0usize,
-            0usize,
-            ASK_VERSION,
-        )
-    };
+    let answer = unsafe { libc::syscall(call, 0usize, 0usize, ASK_VERSION) };
     let abi = checked(answer).map_or(0, |abi| u8::try_from(abi).unwrap_or(u8::MAX));
     match abi.min(max_version.unwrap_or(u8::MAX)) {
         0 => Err(format!(

@@ -47,14 +47,12 @@ impl Confinement {
         // Without this, root would get its capabilities back from `execve`.
         rustix::thread::set_no_new_privs(true)?;
         let none = CapabilitySet::empty();
-        set_capabilities(
-            None,
-            CapabilitySets {
-                effective: none,
-                permitted: none,
-                inheritable: none,
-            },
-        )?;
+        let sets = CapabilitySets {
+            effective: none,
+            permitted: none,
+            inheritable: none,
+        };
+        set_capabilities(None, sets)?;
         self.files.enforce()?;
         Ok(self.filter.install()?)
     }

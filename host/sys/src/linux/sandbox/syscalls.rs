@@ -11,6 +11,8 @@ const ABI_WITH_TRUNCATE: u8 = 3;
 /// The same on every architecture, but `libc` does not name it on all.
 const SYS_FCHMODAT2: c_long = 452;
 
+const SET_ID: i32 = (S_ISUID | S_ISGID) as i32;
+
 pub fn filter(abi: u8, inert_sockets: bool) -> Filter {
     let mut filter = Filter::new();
     filter.always(harmless::EVERYWHERE, Allow);
@@ -25,34 +27,18 @@ pub fn filter(abi: u8, inert_sockets: bool) -> Filter {
 }
 
 fn opening(filter: &mut Filter, abi: u8) {
+    let is_fifo = |mode| masked(mode, S_IFMT as i32, S_IFIFO as i32);
     open(filter, SYS_openat, 2);
-    filter.when(
-        SYS_mknodat,
-        &[masked(2, S_IFMT as i32, S_IFIFO as i32)],
-        Allow,
-    );
+    filter.when(SYS_mknodat, &[is_fifo(2)], Allow);
     #[cfg(target_arch = "x86_64")]
     {
         open(filter, SYS_open, 1);
-        filter.when(
-            SYS_creat,
-            &[masked(1, (S_ISUID | S_ISGID) as i32, 0)],
-            Allow,
-        );
-        filter.when(
-            SYS_mknod,
-            &[masked(1, S_IFMT as i32, S_IFIFO as i32)],
-            Allow,
-        );
+        filter.when(SYS_creat, &[masked(1, SET_ID, 0)], Allow);
+        filter.when(SYS_mknod, &[is_fifo(1)], Allow);
     }
-    filter.always(
-        &[SYS_truncate],
-        if abi >= ABI_WITH_TRUNCATE {
-            Allow
-        } else {
-            Fail(EACCES)
-        },
-    );
+    let is_judged = abi >= ABI_WITH_TRUNCATE;
+    let truncation = if is_judged { Allow } else { Fail(EACCES) };
+    filter.always(&[SYS_truncate], truncation);
     // It would fill a disk faster than anyone can watch. The C library writes zeros instead.
     filter.always(&[SYS_fallocate], Fail(EOPNOTSUPP));
 }
@@ -60,27 +46,14 @@ fn opening(filter: &mut Filter, abi: u8) {
 /// `flags` is the position of that argument; the mode follows it.
 fn open(filter: &mut Filter, call: c_long, flags: u32) {
     // Both get past Landlock's check for writing: the second opens for neither direction.
-    filter.when(
-        call,
-        &[masked(flags, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC)],
-        Fail(EACCES),
-    );
-    filter.when(
-        call,
-        &[masked(flags, O_WRONLY | O_RDWR, O_WRONLY | O_RDWR)],
-        Fail(EACCES),
-    );
+    let truncates_read_only = masked(flags, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC);
+    let has_no_direction = masked(flags, O_WRONLY | O_RDWR, O_WRONLY | O_RDWR);
+    filter.when(call, &[truncates_read_only], Fail(EACCES));
+    filter.when(call, &[has_no_direction], Fail(EACCES));
     // A set-user-ID file would lend this user's rights to whoever runs it.
-    filter.when(
-        call,
-        &[masked(flags, O_CREAT | (O_TMPFILE & !O_DIRECTORY), 0)],
-        Allow,
-    );
-    filter.when(
-        call,
-        &[masked(flags + 1, (S_ISUID | S_ISGID) as i32, 0)],
-        Allow,
-    );
+    let creates_nothing = masked(flags, O_CREAT | (O_TMPFILE & !O_DIRECTORY), 0);
+    filter.when(call, &[creates_nothing], Allow);
+    filter.when(call, &[masked(flags + 1, SET_ID, 0)], Allow);
     filter.always(&[call], Fail(EPERM));
 }
 
@@ -114,21 +87,12 @@ fn descriptors(filter: &mut Filter) {
     filter.only(SYS_fcntl, 1, &commands, EINVAL);
     // Left out: typing into a terminal, and file flags, which a read-only descriptor can set.
     let requests = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX];
-    filter.only(
-        SYS_ioctl,
-        1,
-        &requests.map(|request| request as i32),
-        ENOTTY,
-    );
+    filter.only(SYS_ioctl, 1, &requests.map(|it| it as i32), ENOTTY);
 }
 
 fn sockets(filter: &mut Filter, inert: bool) {
-    let unix = |kind| {
-        [
-            is(0, AF_UNIX),
-            masked(1, !(SOCK_CLOEXEC | SOCK_NONBLOCK), kind),
-        ]
-    };
+    let without_flags = !(SOCK_CLOEXEC | SOCK_NONBLOCK);
+    let unix = |kind| [is(0, AF_UNIX), masked(1, without_flags, kind)];
     // No datagram pair: either end could send to any address.
     filter.when(SYS_socketpair, &unix(SOCK_STREAM), Allow);
     filter.when(SYS_socketpair, &unix(SOCK_SEQPACKET), Allow);
@@ -136,16 +100,8 @@ fn sockets(filter: &mut Filter, inert: bool) {
         filter.when(SYS_socket, &unix(SOCK_STREAM), Allow);
         filter.always(&[SYS_bind, SYS_listen], Pretend);
     }
-    filter.always(
-        &[
-            SYS_socket,
-            SYS_socketpair,
-            SYS_connect,
-            SYS_bind,
-            SYS_listen,
-        ],
-        Fail(EACCES),
-    );
+    filter.always(&[SYS_socket, SYS_socketpair], Fail(EACCES));
+    filter.always(&[SYS_connect, SYS_bind, SYS_listen], Fail(EACCES));
 }
 
 fn own_process(filter: &mut Filter) {
@@ -177,16 +133,8 @@ fn own_process(filter: &mut Filter) {
 
 /// The supervisor lets these reach only the caller and its descendants.
 fn other_processes(filter: &mut Filter) {
-    filter.always(
-        &[
-            SYS_kill,
-            SYS_tkill,
-            SYS_tgkill,
-            SYS_rt_sigqueueinfo,
-            SYS_rt_tgsigqueueinfo,
-        ],
-        Ask,
-    );
+    filter.always(&[SYS_kill, SYS_tkill, SYS_tgkill], Ask);
+    filter.always(&[SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo], Ask);
     for call in [
         SYS_prlimit64,
         SYS_sched_setaffinity,
@@ -200,13 +148,6 @@ fn other_processes(filter: &mut Filter) {
     let one_process = is(0, PRIO_PROCESS as i32);
     filter.when(SYS_setpriority, &[one_process, is(1, 0)], Allow);
     filter.when(SYS_setpriority, &[one_process], Ask);
-    filter.always(
-        &[
-            SYS_setpriority,
-            SYS_ptrace,
-            SYS_process_vm_readv,
-            SYS_process_vm_writev,
-        ],
-        Fail(EPERM),
-    );
+    filter.always(&[SYS_setpriority, SYS_ptrace], Fail(EPERM));
+    filter.always(&[SYS_process_vm_readv, SYS_process_vm_writev], Fail(EPERM));
 }

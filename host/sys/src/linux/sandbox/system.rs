@@ -57,12 +57,8 @@ pub fn readable(protected: &[PathBuf]) -> Vec<PathBuf> {
 /// `/usr/lib/NAME/...`, `/usr/bin/NAME` or `/usr/bin/NAME-...`.
 pub fn settings_of(program: &Path, protected: &[PathBuf]) -> Vec<PathBuf> {
     let program = Route::to(program).end;
-    let name = match program
-        .to_str()
-        .unwrap_or_default()
-        .split('/')
-        .collect::<Vec<_>>()[..]
-    {
+    let parts: Vec<_> = program.to_str().unwrap_or_default().split('/').collect();
+    let name = match parts[..] {
         ["", "usr", "lib" | "lib64", package, _, ..] => package,
         ["", "usr", "bin", file] => file.split('-').next().unwrap_or(file),
         _ => return Vec::new(),

@@ -38,17 +38,12 @@ pub fn walk(folders: &[PathBuf], max_files: u64) -> Usage {
 /// What is in use on the whole file system of each folder: a hint, at the price of one call.
 pub fn file_systems(folders: &[PathBuf]) -> Vec<Usage> {
     let used = |system: rustix::fs::StatVfs| Usage {
-        bytes: system
-            .f_blocks
-            .saturating_sub(system.f_bfree)
-            .saturating_mul(system.f_frsize),
+        bytes: (system.f_blocks.saturating_sub(system.f_bfree)).saturating_mul(system.f_frsize),
         files: system.f_files.saturating_sub(system.f_ffree),
         depth: 0,
     };
-    folders
-        .iter()
-        .map(|folder| statvfs(folder).map(used).unwrap_or_default())
-        .collect()
+    let usage = |folder| statvfs(folder).map(used).unwrap_or_default();
+    folders.iter().map(usage).collect()
 }
 
 fn add_folder(folder: OwnedFd, depth: u64, max_files: u64, usage: &mut Usage) {
@@ -81,10 +76,8 @@ fn add_folder(folder: OwnedFd, depth: u64, max_files: u64, usage: &mut Usage) {
 fn enter(parent: BorrowedFd<'_>, name: &CStr, mode: Mode) -> rustix::io::Result<OwnedFd> {
     if !mode.contains(Mode::RWXU) {
         let handle = openat(parent, name, FOLDER | OFlags::PATH, Mode::empty())?;
-        chmod(
-            format!("/proc/self/fd/{}", handle.as_raw_fd()),
-            mode | Mode::RWXU,
-        )?;
+        let path = format!("/proc/self/fd/{}", handle.as_raw_fd());
+        chmod(path, mode | Mode::RWXU)?;
     }
     openat(parent, name, FOLDER, Mode::empty())
 }

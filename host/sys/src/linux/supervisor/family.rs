@@ -22,10 +22,8 @@ pub struct Process {
 
 impl Process {
     fn find(id: i32) -> Self {
-        Self {
-            id,
-            threads: proc::numbers(&format!("/proc/{id}/task")),
-        }
+        let threads = proc::numbers(&format!("/proc/{id}/task"));
+        Self { id, threads }
     }
 
     fn children(&self) -> Vec<i32> {
@@ -43,13 +41,11 @@ impl Process {
 
     /// The processor time used so far, in nanoseconds. Much cheaper to get than any file.
     pub fn cpu_time(&self) -> Option<i64> {
-        let (mut clock, mut time) = (
-            0,
-            libc::timespec {
-                tv_sec: 0,
-                tv_nsec: 0,
-            },
-        );
+        let mut clock = 0;
+        let mut time = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
+        };
         // SAFETY: both calls write only to the local that they are given.
         let known = unsafe {
             libc::clock_getcpuclockid(self.id, &raw mut clock) == 0
@@ -111,9 +107,8 @@ pub fn kill_all() {
         let children = Process::find(own_id()).children();
         for child in children.into_iter().filter_map(Pid::from_raw) {
             // A whole group dies at once, however fast it forks.
-            if let Some(group) = getpgid(Some(child))
-                .ok()
-                .filter(|&group| group != getpgrp())
+            if let Ok(group) = getpgid(Some(child))
+                && group != getpgrp()
             {
                 let _ = kill_process_group(group, Signal::KILL);
             }

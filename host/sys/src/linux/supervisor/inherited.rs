@@ -68,10 +68,8 @@ fn copy(fd: RawFd) -> io::Result<OwnedFd> {
         return Err(io::Error::other("no control socket was named"));
     }
     // SAFETY: the only thread closes nothing meanwhile, and a wrong number merely fails.
-    Ok(fcntl_dupfd_cloexec(
-        unsafe { BorrowedFd::borrow_raw(fd) },
-        BRIDGE + 1,
-    )?)
+    let original = unsafe { BorrowedFd::borrow_raw(fd) };
+    Ok(fcntl_dupfd_cloexec(original, BRIDGE + 1)?)
 }
 
 /// Reads one line and not a byte more: the rest is the watcher's.

@@ -127,13 +127,10 @@ impl Meter {
     /// How long the next glance can wait.
     pub fn pause(&self) -> Duration {
         let lasts = |used: u64, cap: u64, rate: f64| (cap as f64 * 1.5 - used as f64) / rate;
-        let seconds = lasts(
-            self.held.memory_bytes,
-            self.limits.memory_bytes,
-            MEMORY_RATE,
-        )
-        .min(lasts(self.stored.bytes, self.limits.disk_bytes, DISK_RATE))
-        .min(lasts(self.stored.files, self.limits.files, FILE_RATE));
+        let (held, limits) = (&self.held, &self.limits);
+        let seconds = lasts(held.memory_bytes, limits.memory_bytes, MEMORY_RATE)
+            .min(lasts(self.stored.bytes, limits.disk_bytes, DISK_RATE))
+            .min(lasts(self.stored.files, limits.files, FILE_RATE));
         let idle = self.active_at.elapsed() > IDLE_AFTER;
         let shortest = if idle { IDLE_PAUSE } else { SHORTEST_PAUSE };
         Duration::try_from_secs_f64(seconds)
@@ -145,11 +142,8 @@ impl Meter {
         self.tree = family::descendants();
         self.births = 0;
         let crowded = self.tree.len() > self.limits.processes as usize;
-        self.zombies = self
-            .tree
-            .iter()
-            .filter(|process| crowded && process.is_zombie())
-            .count();
+        let zombies = self.tree.iter().filter(|it| crowded && it.is_zombie());
+        self.zombies = zombies.count();
         self.headcount()
     }
 
@@ -157,11 +151,8 @@ impl Meter {
         let threads: usize = self.tree.iter().map(|process| process.threads.len()).sum();
         let processes = (self.tree.len() - self.zombies) as u64 + self.births;
         at_most(processes, self.limits.processes.into(), Limit::Processes)?;
-        at_most(
-            threads as u64 + self.births,
-            self.max_threads,
-            Limit::Threads,
-        )
+        let threads = threads as u64 + self.births;
+        at_most(threads, self.max_threads, Limit::Threads)
     }
 
     fn measure_tree(&mut self) -> Result<(), Limit> {
@@ -175,10 +166,8 @@ impl Meter {
         let now = disk::file_systems(&self.limits.quota_dirs);
         let most = |part: fn(&Usage) -> u64| {
             let pairs = now.iter().zip(&self.file_systems);
-            pairs
-                .map(|(now, before)| part(now).saturating_sub(part(before)))
-                .max()
-                .unwrap_or(0)
+            let grown = pairs.map(|(now, before)| part(now).saturating_sub(part(before)));
+            grown.max().unwrap_or(0)
         };
         self.growth.bytes += most(|usage| usage.bytes);
         self.growth.files += most(|usage| usage.files);
@@ -213,16 +202,10 @@ impl Meter {
     fn compare_quota(&self) -> Result<(), Limit> {
         let (stored, deleted) = (self.stored, self.held.deleted);
         let leeway = if self.is_saving { SAVING_LEEWAY } else { 1 };
-        at_most(
-            stored.bytes.saturating_add(deleted.bytes).div_ceil(leeway),
-            self.limits.disk_bytes,
-            Limit::Disk,
-        )?;
-        at_most(
-            stored.files + deleted.files,
-            self.limits.files,
-            Limit::Files,
-        )?;
+        let bytes = stored.bytes.saturating_add(deleted.bytes).div_ceil(leeway);
+        let files = stored.files + deleted.files;
+        at_most(bytes, self.limits.disk_bytes, Limit::Disk)?;
+        at_most(files, self.limits.files, Limit::Files)?;
         at_most(stored.depth, MAX_DEPTH, Limit::Depth)
     }
 }

@@ -21,7 +21,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process, set_parent_process_deat
 
 use super::checked;
 use super::control::{self, Report};
-use crate::process_tree::Ending;
+use crate::process_tree::{Ending, SUPERVISOR_ARG};
 use inherited::Inherited;
 use signals::Signals;
 
@@ -33,10 +33,7 @@ pub fn supervise() -> ExitCode {
     let inherited = match Inherited::take() {
         Ok(inherited) => inherited,
         Err(error) => {
-            eprintln!(
-                "{} is for the hub's own use: {error}",
-                crate::process_tree::SUPERVISOR_ARG
-            );
+            eprintln!("{SUPERVISOR_ARG} is for the hub's own use: {error}");
             return ExitCode::FAILURE;
         }
     };

@@ -90,9 +90,8 @@ fn group_within(group: i32, head: i32) -> Result<(), Errno> {
     if members.is_empty() {
         return Err(Errno::SRCH);
     }
-    let foreign = members
-        .iter()
-        .any(|member| within(member.id, head) == Err(Errno::PERM));
+    let is_foreign = |member: &family::Process| within(member.id, head) == Err(Errno::PERM);
+    let foreign = members.iter().any(is_foreign);
     if foreign { Err(Errno::PERM) } else { Ok(()) }
 }
 
@@ -102,8 +101,6 @@ fn group_of(id: i32) -> Option<i32> {
 
 fn process_and_parent(id: i32) -> Result<(i32, i32), Errno> {
     let status = Text::read(id, "status");
-    status
-        .field("Tgid:")
-        .zip(status.field("PPid:"))
-        .ok_or(Errno::SRCH)
+    let field = |label| status.field(label).ok_or(Errno::SRCH);
+    Ok((field("Tgid:")?, field("PPid:")?))
 }

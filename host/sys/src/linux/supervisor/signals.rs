@@ -44,11 +44,8 @@ pub fn block_only(signals: &[i32]) -> io::Result<libc::sigset_t> {
             libc::sigaddset(&raw mut set, signal);
             libc::signal(signal, libc::SIG_DFL);
         }
-        checked(libc::sigprocmask(
-            libc::SIG_SETMASK,
-            &raw const set,
-            std::ptr::null_mut(),
-        ))?;
+        let no_old_set = std::ptr::null_mut();
+        checked(libc::sigprocmask(libc::SIG_SETMASK, &set, no_old_set))?;
         Ok(set)
     }
 }

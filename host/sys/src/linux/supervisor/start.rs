@@ -34,11 +34,8 @@ pub struct Program {
 }
 
 pub fn start(launch: &Launch) -> io::Result<Program> {
-    let sandbox = launch
-        .sandbox
-        .as_ref()
-        .map(|sandbox| Confinement::prepare(&launch.program, sandbox))
-        .transpose();
+    let confine = |sandbox| Confinement::prepare(&launch.program, sandbox);
+    let sandbox = launch.sandbox.as_ref().map(confine).transpose();
     let sandbox = Arc::new(sandbox.map_err(io::Error::other)?);
     let (ours, theirs) = UnixStream::pair()?;
     // One byte more than the quota, so that a file which reaches it is seen to be over.
@@ -92,18 +89,10 @@ fn set_apart(file_bytes: u64) -> io::Result<()> {
 }
 
 fn lower(resource: Resource, value: u64) -> io::Result<()> {
-    let value = Some(
-        process::getrlimit(resource)
-            .maximum
-            .map_or(value, |old| old.min(value)),
-    );
-    Ok(process::setrlimit(
-        resource,
-        Rlimit {
-            current: value,
-            maximum: value,
-        },
-    )?)
+    let old = process::getrlimit(resource).maximum;
+    let maximum = Some(old.map_or(value, |old| old.min(value)));
+    let current = maximum;
+    Ok(process::setrlimit(resource, Rlimit { current, maximum })?)
 }
 
 fn hand_over(socket: &UnixStream, listener: &OwnedFd) -> io::Result<()> {
@@ -111,12 +100,8 @@ fn hand_over(socket: &UnixStream, listener: &OwnedFd) -> io::Result<()> {
     let mut rights = SendAncillaryBuffer::new(&mut space);
     let descriptors = [listener.as_fd()];
     rights.push(SendAncillaryMessage::ScmRights(&descriptors));
-    sendmsg(
-        socket,
-        &[IoSlice::new(b"+")],
-        &mut rights,
-        SendFlags::empty(),
-    )?;
+    let text = [IoSlice::new(b"+")];
+    sendmsg(socket, &text, &mut rights, SendFlags::empty())?;
     Ok(())
 }
 

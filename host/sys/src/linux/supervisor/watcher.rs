@@ -51,17 +51,10 @@ pub fn watch(program: Program, inherited: &Inherited, signals: &Signals) -> Endi
     // The listener is still open and unanswered, so newborn processes cannot run meanwhile.
     family::kill_all();
     match ending {
-        Ending::Exited(_) | Ending::Signalled(_) => watcher
-            .meter
-            .check()
-            .map_or_else(Ending::OverLimit, |()| ending),
+        Ending::Exited(_) | Ending::Signalled(_) if let Err(limit) = watcher.meter.check() => {
+            limit.into()
+        }
         _ => ending,
-    }
-}
-
-impl From<Limit> for Ending {
-    fn from(limit: Limit) -> Self {
-        Self::OverLimit(limit)
     }
 }
 
@@ -87,11 +80,8 @@ impl Watcher<'_> {
     fn take_leave(&mut self, ending: &Ending) {
         let mut culprits = Vec::new();
         if matches!(ending, Ending::OverLimit(_)) {
-            culprits.extend(
-                family::descendants()
-                    .iter()
-                    .filter_map(|child| Pid::from_raw(child.id)),
-            );
+            let tree = family::descendants();
+            culprits.extend(tree.iter().filter_map(|child| Pid::from_raw(child.id)));
             culprits.retain(|&id| id != self.program.id);
             if culprits.is_empty() {
                 return;
@@ -122,11 +112,8 @@ impl Watcher<'_> {
         // After a failure nothing is marked as ready, and the caller comes again.
         let _ = poll(&mut fds, Some(&timeout.unwrap_or_default()));
         let mut events = fds.iter().map(PollFd::revents);
-        let [signal, question, hub] = sources.map(|source| {
-            source
-                .and_then(|_| events.next())
-                .unwrap_or(PollFlags::empty())
-        });
+        let ready = sources.map(|source| source.and_then(|_| events.next()));
+        let [signal, question, hub] = ready.map(|flags| flags.unwrap_or(PollFlags::empty()));
 
         if !signal.is_empty() {
             self.on_signal()?;
