@@ -36,16 +36,11 @@ impl Machine for ThisMachine {
     fn executables(&self, name: &str, first_in: Option<&Path>) -> Vec<PathBuf> {
         let first = first_in.and_then(Path::to_str).filter(|it| !it.is_empty());
         let inherited = std::env::var("PATH").unwrap_or_default();
-        let folders: Vec<_> = first
-            .into_iter()
-            .chain([&inherited, SYSTEM_PATH, OTHER_FOLDERS])
-            .collect();
+        let mut folders = Vec::from_iter(first);
+        folders.extend([&inherited, SYSTEM_PATH, OTHER_FOLDERS]);
         // A relative entry of PATH must not depend on where the client started the hub.
         let found = which::which_in_all(name, Some(folders.join(":")), "/");
-        found
-            .into_iter()
-            .flatten()
-            .filter(|path| path.is_absolute())
-            .collect()
+        let found = found.into_iter().flatten();
+        found.filter(|path| path.is_absolute()).collect()
     }
 }

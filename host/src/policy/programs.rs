@@ -13,9 +13,7 @@ const PREFIX_PARTS: [&str; 6] = ["bin", "lib", "lib64", "libexec", "share", "pyv
 pub fn candidates(app: &App, program: &Program, machine: &dyn Machine) -> Vec<PathBuf> {
     let (beside, mut seen) = (app.program.as_deref().and_then(Path::parent), Vec::new());
     let names = app.names_of(program).into_iter();
-    let mut files: Vec<_> = names
-        .flat_map(|name| machine.executables(&name, beside))
-        .collect();
+    let mut files = Vec::from_iter(names.flat_map(|name| machine.executables(&name, beside)));
     files.retain(|file| {
         let real = machine.route(file).end;
         let is_new = !seen.contains(&real);
@@ -35,10 +33,8 @@ pub fn installation(
 ) -> Option<Vec<PathBuf>> {
     let named = app.program.as_deref();
     let is_beside_named = named.is_some_and(|named| named.parent() == file.parent());
-    let shown = app
-        .module
-        .shown_program_folders()
-        .filter(|_| !is_beside_named);
+    let granted = app.module.shown_program_folders();
+    let shown = granted.filter(|_| !is_beside_named);
     let mut folders = Vec::new();
     for path in [machine.route(file).end, file.to_owned()] {
         for folder in around(&path, named == Some(file), paths) {

@@ -58,75 +58,55 @@ pub enum Purpose {
 /// A pure function of its arguments. `config` holds every target's settings, manifest and grant.
 pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) -> Rights {
     let (manifest, target) = (&app.module.manifest, &app.name);
+    let protected = paths.protected();
     let mut rights = Rights {
         is_confined: config.security.confine,
-        hidden: paths
-            .protected()
-            .iter()
-            .map(|path| machine.route(path).end)
-            .collect(),
+        hidden: protected.iter().map(|it| machine.route(it).end).collect(),
         ..Rights::default()
     };
-    let mut wanted = vec![(paths.work_dir(target), Purpose::Work)];
-    wanted.extend(
-        app.roots
-            .write
-            .iter()
-            .map(|root| (root.clone(), Purpose::WriteRoot)),
-    );
-    wanted.extend(
-        app.roots
-            .read
-            .iter()
-            .map(|root| (root.clone(), Purpose::of_read_root(root, paths))),
-    );
-    for recipe in manifest.recipes.keys() {
-        wanted.push((
-            paths.profile(target, recipe),
-            Purpose::Profile(recipe.clone()),
-        ));
+    let mut wanted = Vec::new();
+    let mut want = |folder, purpose| wanted.push((folder, purpose));
+    want(paths.work_dir(target), Purpose::Work);
+    for root in &app.roots.write {
+        want(root.clone(), Purpose::WriteRoot);
     }
-    wanted
-        .extend((!app.roots.write.is_empty()).then(|| (paths.replaced(target), Purpose::Replaced)));
-    wanted.extend(
-        (!manifest.programs.is_empty()).then(|| (paths.unpacked(&manifest.name), Purpose::Package)),
-    );
-    if manifest.programs.values().any(|program| program.user_fonts) {
-        let fonts = FONT_FOLDERS.map(|name| paths.home.join(name));
-        wanted.extend(
-            fonts
-                .into_iter()
-                .filter(|it| machine.exists(it))
-                .map(|it| (it, Purpose::Fonts)),
-        );
+    for root in &app.roots.read {
+        want(root.clone(), Purpose::of_read_root(root, paths));
+    }
+    for name in manifest.recipes.keys() {
+        want(paths.profile(target, name), Purpose::Profile(name.clone()));
+    }
+    if !app.roots.write.is_empty() {
+        want(paths.replaced(target), Purpose::Replaced);
+    }
+    if !manifest.programs.is_empty() {
+        want(paths.unpacked(&manifest.name), Purpose::Package);
+    }
+    let uses_fonts = manifest.programs.values().any(|program| program.user_fonts);
+    for folder in FONT_FOLDERS.map(|name| paths.home.join(name)) {
+        if uses_fonts && machine.exists(&folder) {
+            want(folder, Purpose::Fonts);
+        }
     }
     for (name, program) in &manifest.programs {
         let allowed = rights.programs.entry(name.clone()).or_default();
         for file in programs::candidates(app, program, machine) {
-            match programs::installation(&file, app, paths, machine) {
-                Some(folders) => {
-                    wanted.extend(
-                        folders
-                            .into_iter()
-                            .map(|it| (it, Purpose::Installation(file.clone()))),
-                    );
-                    allowed.push(file);
-                }
-                None => _ = rights.withheld.entry(name.clone()).or_insert(file),
+            let Some(folders) = programs::installation(&file, app, paths, machine) else {
+                rights.withheld.entry(name.clone()).or_insert(file);
+                continue;
+            };
+            for folder in folders {
+                want(folder, Purpose::Installation(file.clone()));
             }
+            allowed.push(file);
         }
     }
 
     let judge = Judge::new(config, paths, machine);
-    // In the user's own application, roots only guide the guard.
-    let are_scripts_confined = rights.is_confined && app.socket_port().is_none();
     for (named, purpose) in wanted {
+        // In the user's own application, roots only guide the guard.
         let is_root = matches!(purpose, Purpose::WriteRoot | Purpose::ReadRoot);
-        let is_judged = if is_root {
-            are_scripts_confined
-        } else {
-            rights.is_confined
-        };
+        let is_judged = rights.is_confined && !(is_root && app.socket_port().is_some());
         let fault = judge.fault(&named, &purpose).filter(|_| is_judged);
         let folder = Folder {
             real: machine.route(&named).end,
@@ -163,9 +143,7 @@ impl Purpose {
 
 impl Rights {
     pub fn folders_for(&self, purpose: Purpose) -> impl Iterator<Item = &Folder> {
-        self.folders
-            .iter()
-            .filter(move |folder| folder.purpose == purpose)
+        self.folders.iter().filter(move |it| it.purpose == purpose)
     }
 
     /// What the kernel gets for one start: some of [`Self::folders`], and nothing else. Without a
@@ -204,10 +182,8 @@ impl Rights {
 
     /// What a grant records of the programs' installations.
     pub fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
-        let installed = |folder: &&Folder| matches!(folder.purpose, Purpose::Installation(_));
-        self.folders
-            .iter()
-            .filter(installed)
-            .map(|folder| folder.real.clone())
+        let is_installed = |folder: &&Folder| matches!(folder.purpose, Purpose::Installation(_));
+        let installed = self.folders.iter().filter(is_installed);
+        installed.map(|folder| folder.real.clone())
     }
 }

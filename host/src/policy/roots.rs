@@ -18,12 +18,8 @@ impl<'a> Judge<'a> {
     /// A target that is disabled counts too: it may have run before.
     pub fn new(config: &Config, paths: &Paths, machine: &'a dyn Machine) -> Self {
         let protected = paths.protected();
-        let mut writable: Vec<_> = config
-            .apps
-            .iter()
-            .flat_map(|app| &app.roots.write)
-            .cloned()
-            .collect();
+        let roots = config.apps.iter().flat_map(|app| &app.roots.write);
+        let mut writable: Vec<_> = roots.cloned().collect();
         writable.sort();
         writable.dedup();
         // No confined program ever had such a root.
@@ -32,10 +28,7 @@ impl<'a> Judge<'a> {
             writable.extend([paths.work_dir(&app.name), paths.profile(&app.name, "")]);
         }
         Self {
-            writable: writable
-                .iter()
-                .map(|folder| machine.route(folder).end)
-                .collect(),
+            writable: writable.iter().map(|it| machine.route(it).end).collect(),
             machine,
             protected,
         }
@@ -49,12 +42,8 @@ impl<'a> Judge<'a> {
             .then(|| exposure(folder, purpose.is_written(), &self.protected, self.machine));
         exposed.flatten().or_else(|| {
             let is_planted = |link: &PathBuf| self.writable.iter().any(|it| link.starts_with(it));
-            let link = self
-                .machine
-                .route(folder)
-                .links
-                .into_iter()
-                .find(is_planted)?;
+            let links = self.machine.route(folder).links;
+            let link = links.into_iter().find(is_planted)?;
             Some(format!(
                 "{} is reached through the link {}, which a confined program could have made: \
                  remove the link, or name the folder that it points to",

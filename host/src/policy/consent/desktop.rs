@@ -2,63 +2,57 @@
 
 use super::{Consent, Topic, command, word};
 use crate::package::Manifest;
-use crate::package::desktop::Step;
+use crate::package::desktop::{Addon, Launch, Step};
 
 impl Consent {
-    pub(super) fn desktop(&mut self, manifest: &Manifest) {
+    pub(super) fn connection(&mut self, manifest: &Manifest) {
+        let mut add = |text: String| self.add(Topic::Connection, text);
         if let Some(port) = manifest.port() {
             let (key, port) = (&port.key, port.default);
-            let text =
-                format!("the hub connects to 127.0.0.1:{port}, or to the `{key}` that you set");
-            self.add(Topic::Connection, text);
-            let text = "the bridge's code is the module's own, and no guard reads it";
-            self.add(Topic::Connection, text);
+            add(format!(
+                "the hub connects to 127.0.0.1:{port}, or to the `{key}` that you set"
+            ));
+            add("the bridge's code is the module's own, and no guard reads it".into());
         }
         for (key, setting) in &manifest.settings {
-            let text = format!(
-                "the bridge is told port {}, or the `{key}` that you set",
-                setting.default
-            );
-            self.add(Topic::Connection, text);
+            let port = setting.default;
+            add(format!(
+                "the bridge is told port {port}, or the `{key}` that you set"
+            ));
         }
-        for name in manifest.launch.iter().flat_map(|launch| &launch.processes) {
-            self.add(
-                Topic::Launch,
-                format!("first looks for a running {}", word(name)),
-            );
+    }
+
+    pub(super) fn launch(&mut self, launch: &Launch) {
+        let mut add = |text: String| self.add(Topic::Launch, text);
+        for name in &launch.processes {
+            add(format!("first looks for a running {}", word(name)));
         }
         let shown = |step: &Step| command(&step.env, &step.program, &step.args);
-        let steps = manifest.launch.iter().flat_map(|launch| &launch.steps);
-        for (number, step) in (1..).zip(steps) {
-            self.add(Topic::Launch, format!("step {number}: {}", shown(step)));
+        for (number, step) in (1..).zip(&launch.steps) {
+            add(format!("step {number}: {}", shown(step)));
             if let Some(other) = &step.background {
-                self.add(
-                    Topic::Launch,
-                    format!("step {number} with --background: {}", shown(other)),
-                );
+                add(format!("step {number} with --background: {}", shown(other)));
             }
         }
-        for file in manifest.addon.iter().flat_map(|addon| &addon.files) {
+    }
+
+    pub(super) fn addon(&mut self, addon: &Addon) {
+        let mut add = |text: String| self.add(Topic::Addon, text);
+        for file in &addon.files {
             let kind = if file.executable { "program" } else { "file" };
-            self.add(
-                Topic::Addon,
-                format!("writes the {kind} {} from {}", file.path, file.source),
-            );
+            let (path, source) = (&file.path, &file.source);
+            add(format!("writes the {kind} {path} from {source}"));
         }
-        for it in manifest.addon.iter().flat_map(|addon| &addon.settings) {
-            let text = format!(
-                "sets {}={} under [{}] in {}",
-                it.key, it.value, it.section, it.path
-            );
-            self.add(Topic::Addon, text);
+        for it in &addon.settings {
+            let (key, value, section, path) = (&it.key, &it.value, &it.section, &it.path);
+            add(format!("sets {key}={value} under [{section}] in {path}"));
         }
-        for it in manifest.addon.iter().flat_map(|addon| &addon.lines) {
+        for it in &addon.lines {
             let (line, before, empty) = (word(&it.line), word(&it.before), word(&it.empty));
-            let text = format!(
+            add(format!(
                 "puts the line {line} before {before} in {}, which if missing starts as {empty}",
                 it.path
-            );
-            self.add(Topic::Addon, text);
+            ));
         }
     }
 }

@@ -6,10 +6,9 @@ use crate::policy::{Purpose, Rights};
 impl Consent {
     pub fn folders(&mut self, target: &str, rights: &Rights) {
         for folder in &rights.folders {
-            let verb = if folder.purpose.is_written() {
-                "reads and writes"
-            } else {
-                "reads"
+            let verb = match folder.purpose.is_written() {
+                true => "reads and writes",
+                false => "reads",
             };
             let mut text = format!("`{target}` {verb} {}", folder.real.display());
             if folder.real != folder.named {
@@ -25,10 +24,8 @@ impl Consent {
             self.add(Topic::Folders, text);
         }
         for (_, why) in &rights.refused {
-            self.add(
-                Topic::Folders,
-                format!("`{target}` is refused a folder: {why}"),
-            );
+            let text = format!("`{target}` is refused a folder: {why}");
+            self.add(Topic::Folders, text);
         }
     }
 }

@@ -74,7 +74,9 @@ impl Consent {
             let options = typed(&manifest.run_options);
             rights.add(Topic::Operations, format!("scripts to be run{options}"));
         }
-        rights.desktop(manifest);
+        rights.connection(manifest);
+        manifest.launch.iter().for_each(|it| rights.launch(it));
+        manifest.addon.iter().for_each(|it| rights.addon(it));
         rights.0.sort_by_key(|right| right.topic);
         rights
     }
@@ -95,26 +97,18 @@ impl Consent {
         } else {
             "the Python guard does not apply, so they run only confined"
         };
-        self.add(
-            Topic::Scripts,
-            format!("are {}; {guard}", manifest.language),
-        );
+        let mut add = |text: String| self.add(Topic::Scripts, text);
+        add(format!("are {}; {guard}", manifest.language));
         for (index, mode) in manifest.modes.iter().enumerate() {
             let default = if index == 0 { " (the default)" } else { "" };
-            let names: Vec<_> = [&mode.name]
-                .into_iter()
-                .chain(&mode.aliases)
-                .cloned()
-                .collect();
+            let mut names = mode.aliases.clone();
+            names.insert(0, mode.name.clone());
             let place = match mode.capability {
                 Capability::Launcher => "in a confined program",
                 Capability::Socket => "in your own application, with your rights",
             };
             let names = names.join("` or `");
-            self.add(
-                Topic::Scripts,
-                format!("in mode `{names}`{default} run {place}"),
-            );
+            add(format!("in mode `{names}`{default} run {place}"));
         }
         let rules = &manifest.guard;
         let writes = rules.writes.iter().map(|rule| rule.function.clone());
@@ -127,21 +121,16 @@ impl Consent {
         ] {
             if !names.is_empty() {
                 let names = names.join(", ");
-                self.add(
-                    Topic::Scripts,
-                    format!("the guard also counts as {kind}: {names}"),
-                );
+                add(format!("the guard also counts as {kind}: {names}"));
             }
         }
     }
 }
 
 fn command(env: &Environment, program: &str, arguments: &[String]) -> String {
-    let variables = env
-        .iter()
-        .map(|(key, value)| format!("{key}={}", word(value)));
-    let words = variables.chain([program.to_owned()]);
-    let words: Vec<_> = words.chain(arguments.iter().map(|it| word(it))).collect();
+    let mut words = Vec::from_iter(env.iter().map(|(key, it)| format!("{key}={}", word(it))));
+    words.push(program.to_owned());
+    words.extend(arguments.iter().map(|it| word(it)));
     words.join(" ")
 }
 
@@ -156,10 +145,8 @@ fn word(text: &str) -> String {
 }
 
 fn typed(signature: &Signature) -> String {
-    let arguments = signature.0.iter();
-    let arguments: Vec<_> = arguments
-        .map(|(name, kind)| format!("{name} ({kind})"))
-        .collect();
+    let described = |(name, kind)| format!("{name} ({kind})");
+    let arguments: Vec<_> = signature.0.iter().map(described).collect();
     if arguments.is_empty() {
         String::new()
     } else {

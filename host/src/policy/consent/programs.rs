@@ -6,19 +6,15 @@ use crate::package::manifest::{Program, Recipe};
 impl Consent {
     pub(super) fn program(&mut self, name: &str, program: &Program) {
         let mut add = |text: String| self.add(Topic::Programs, format!("program `{name}` {text}"));
-        add(format!(
-            "is the first found of: {}",
-            program.names.join(", ")
-        ));
+        let names = program.names.join(", ");
+        add(format!("is the first found of: {names}"));
         for (purpose, arguments) in [
             ("for its version", &program.version),
             ("as a test", &program.check),
         ] {
             if let Some(arguments) = arguments {
-                add(format!(
-                    "is run {purpose}: {}",
-                    command(&program.env, name, arguments)
-                ));
+                let command = command(&program.env, name, arguments);
+                add(format!("is run {purpose}: {command}"));
             }
         }
         if let Some(version) = &program.oldest_version {
@@ -37,10 +33,8 @@ impl Consent {
 
     pub(super) fn recipe(&mut self, name: &str, recipe: &Recipe) {
         let mut add = |text: String| self.add(Topic::Programs, format!("recipe `{name}` {text}"));
-        add(format!(
-            "runs: {}",
-            command(&recipe.env, &recipe.program, &recipe.args)
-        ));
+        let command = command(&recipe.env, &recipe.program, &recipe.args);
+        add(format!("runs: {command}"));
         if recipe.bridge {
             add("runs scripts through the package's bridge".into());
         }
@@ -54,11 +48,8 @@ impl Consent {
             add(format!("gets {source} as {path} in its private profile"));
         }
         for line in recipe.lines.values() {
-            add(format!(
-                "may be sent the line {}{}",
-                word(&line.text),
-                typed(&line.arguments)
-            ));
+            let (text, arguments) = (word(&line.text), typed(&line.arguments));
+            add(format!("may be sent the line {text}{arguments}"));
         }
     }
 }
