@@ -63,29 +63,24 @@ impl App {
         let manifest = &module.manifest;
         let enabled = block.get("enabled")?.unwrap_or(false);
         let written: Option<String> = block.get("mode")?;
-        let mode = written
-            .as_ref()
-            .map_or(manifest.modes.first(), |name| manifest.mode(name));
+        let mode = match &written {
+            Some(name) => manifest.mode(name),
+            None => manifest.modes.first(),
+        };
         let Some(mode) = mode else {
-            let known: Vec<_> = manifest
-                .modes
-                .iter()
-                .map(|mode| format!("{:?}", mode.name))
-                .collect();
-            let written = quoted(&written.unwrap_or_default());
-            return Err(block.error(
-                "mode",
-                format!("{written} is not a mode; use {}", known.join(" or ")),
-            ));
+            let known =
+                Vec::from_iter(manifest.modes.iter().map(|mode| format!("{:?}", mode.name)));
+            let (written, known) = (quoted(&written.unwrap_or_default()), known.join(" or "));
+            return Err(block.error("mode", format!("{written} is not a mode; use {known}")));
         };
         let mut port = |key: &str, default: u16| block.number(key, default.into(), 1..=65_535);
-        let bridge_port = manifest
-            .port()
-            .map(|it| port(&it.key, it.default))
-            .transpose()?;
-        let settings = manifest.settings.iter();
-        let settings =
-            settings.map(|(key, setting)| Ok((key.clone(), port(key, setting.default)?)));
+        let bridge_port = manifest.port().map(|it| port(&it.key, it.default));
+        let bridge_port = bridge_port.transpose()?;
+        let mut settings = BTreeMap::new();
+        for (key, setting) in &manifest.settings {
+            settings.insert(key.clone(), port(key, setting.default)?);
+        }
+        let program: Option<PathBuf> = block.get("program")?;
         let app = Self {
             name: name.to_owned(),
             module: module.clone(),
@@ -93,14 +88,16 @@ impl App {
             mode: mode.name.clone(),
             capability: mode.capability,
             port: bridge_port,
-            settings: settings.collect::<Result<_>>()?,
-            program: block
-                .get::<PathBuf>("program")?
-                .map(|path| paths.expand(&path)),
+            settings,
+            program: program.map(|path| paths.expand(&path)),
             roots: Roots::parse(&mut block, paths)?,
         };
         block.finish()?;
         Ok(app)
+    }
+
+    pub fn module_name(&self) -> &str {
+        &self.module.manifest.name
     }
 
     /// What to look for: the path that the operator gave, or else the manifest's names.
@@ -134,11 +131,8 @@ fn check_ports(apps: &[App]) -> Result<()> {
         };
         let owner = *owners.entry(port).or_insert(app);
         if !Arc::ptr_eq(&owner.module, &app.module) {
-            bail!(
-                "[apps.{}] and [apps.{}] both use port {port}; give one another",
-                owner.name,
-                app.name
-            );
+            let (first, second) = (&owner.name, &app.name);
+            bail!("[apps.{first}] and [apps.{second}] both use port {port}; give one another");
         }
     }
     Ok(())

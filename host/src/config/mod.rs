@@ -75,11 +75,8 @@ impl Config {
         let mut top = Section::parse(text)?;
         let format = top.get("format")?.unwrap_or(FORMAT);
         crate::format::require("it", format, FORMAT)?;
-        let (hub, security, apps) = (
-            top.table("hub")?,
-            top.table("security")?,
-            top.table("apps")?,
-        );
+        let (hub, security) = (top.table("hub")?, top.table("security")?);
+        let apps = top.table("apps")?;
         top.finish()?;
         let security = Security::parse(security, paths)?;
         Ok(Self {
@@ -91,33 +88,20 @@ impl Config {
 
     /// The targets that the operator means by a module's or a target's name, all of one module.
     pub fn apps_named(&self, name: &str) -> Result<Vec<&App>> {
-        let (name, module) = (name.to_ascii_lowercase(), |app: &App| {
-            app.module.manifest.name.clone()
-        });
-        let mut apps: Vec<_> = self
-            .apps
-            .iter()
-            .filter(|app| module(app) == name || app.name == name)
-            .collect();
+        let name = name.to_ascii_lowercase();
+        let mut apps = Vec::from_iter(&self.apps);
+        apps.retain(|app| app.module_name() == name || app.name == name);
         // A module that was granted under older rules may have taken another's name.
         if apps.iter().any(|app| app.module.is_bundled()) {
             apps.retain(|app| app.module.is_bundled());
         }
-        let modules = self
-            .apps
-            .iter()
-            .map(|app| app.module.manifest.name.as_str());
-        let unknown = || {
-            format!(
-                "{} is not a module; {}",
-                quoted(&name),
-                nearest(&name, modules)
-                    .map_or_else(|all| all, |it| format!("the nearest name is `{it}`"))
-            )
-        };
-        let first = module(apps.first().with_context(unknown)?);
+        let first = apps.first().map(|app| app.module_name()).with_context(|| {
+            let meant = nearest(&name, self.apps.iter().map(App::module_name))
+                .map_or_else(|all| all, |it| format!("the nearest name is `{it}`"));
+            format!("{} is not a module; {meant}", quoted(&name))
+        })?;
         ensure!(
-            apps.iter().all(|app| module(app) == first),
+            apps.iter().all(|it| it.module_name() == first),
             "`{name}` is a module and also another module's target; remove one of the two"
         );
         Ok(apps)
@@ -133,8 +117,7 @@ impl Config {
     /// `module`'s targets, with the settings that they have or would start with.
     pub fn apps_of(&self, module: &Arc<Module>, paths: &Paths) -> Result<Vec<App>> {
         let app = |name: &str| {
-            let is_it =
-                |app: &&App| app.name == name && app.module.manifest.name == module.manifest.name;
+            let is_it = |app: &&App| app.name == name && app.module_name() == module.manifest.name;
             match self.apps.iter().find(is_it) {
                 Some(app) => Ok(App {
                     module: module.clone(),

@@ -9,6 +9,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::text::{nearest, quoted};
 
+#[derive(Default)]
 pub struct Section<'a> {
     text: &'a str,
     /// The header, such as `apps.name`; empty at the top.
@@ -23,19 +24,16 @@ impl<'a> Section<'a> {
         let table = DeTable::parse(text)?.into_inner();
         Ok(Self {
             text,
-            name: String::new(),
             table,
-            valid: Vec::new(),
+            ..Self::default()
         })
     }
 
     pub fn get<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
         self.valid.push(key.to_owned());
         let value = self.table.get(key).cloned().map(ValueDeserializer::from);
-        value
-            .map(T::deserialize)
-            .transpose()
-            .map_err(|error| self.error(key, error.message()))
+        let parsed = value.map(T::deserialize).transpose();
+        parsed.map_err(|error| self.error(key, error.message()))
     }
 
     pub fn number<T: TryFrom<u64>>(
@@ -45,21 +43,17 @@ impl<'a> Section<'a> {
         range: RangeInclusive<u64>,
     ) -> Result<T> {
         let number = Some(self.get(key)?.unwrap_or(default)).filter(|n| range.contains(n));
-        number.and_then(|n| n.try_into().ok()).ok_or_else(|| {
-            self.error(
-                key,
-                format!("it must be from {} to {}", range.start(), range.end()),
-            )
-        })
+        let (least, most) = range.into_inner();
+        let outside = || self.error(key, format!("it must be from {least} to {most}"));
+        number.and_then(|n| n.try_into().ok()).ok_or_else(outside)
     }
 
     /// A missing table is an empty one.
     pub fn table(&mut self, key: &str) -> Result<Self> {
         self.valid.push(key.to_owned());
-        let name = if self.name.is_empty() {
-            key.into()
-        } else {
-            format!("{}.{key}", self.name)
+        let name = match self.name.as_str() {
+            "" => key.into(),
+            outer => format!("{outer}.{key}"),
         };
         let table = match self.table.get(key).map(|value| value.get_ref()) {
             None => DeTable::default(),
@@ -89,15 +83,10 @@ impl<'a> Section<'a> {
         let written = self.table.keys().find(|written| written.get_ref() == key);
         let before = written.and_then(|written| self.text.get(..written.span().start));
         let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
-        let place = if self.name.is_empty() {
-            String::new()
-        } else {
-            format!(" in [{}]", self.name)
+        let place = match self.name.as_str() {
+            "" => quoted(key),
+            name => format!("{} in [{name}]", quoted(key)),
         };
-        anyhow!(
-            "{}{}{place}: {problem}",
-            line.unwrap_or_default(),
-            quoted(key)
-        )
+        anyhow!("{}{place}: {problem}", line.unwrap_or_default())
     }
 }

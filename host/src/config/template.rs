@@ -45,10 +45,7 @@ pub fn block(manifest: &Manifest, target: &str) -> String {
     if let Some(mode) = manifest.modes.first() {
         let _ = writeln!(text, "mode = \"{}\"", mode.name);
     }
-    let settings = manifest
-        .settings
-        .iter()
-        .map(|(key, setting)| (key, setting.default));
+    let settings = manifest.settings.iter().map(|(key, it)| (key, it.default));
     for (key, port) in settings.chain(manifest.port().map(|port| (&port.key, port.default))) {
         let _ = writeln!(text, "{key} = {port}");
     }

@@ -54,10 +54,8 @@ pub fn edits(policy: &Policy, version: Option<&str>) -> Result<Vec<PlannedEdit>>
             empty: line.empty.clone(),
         };
         let key_path = KeyPath::new(syntax, &[], &line.conflicts_with);
-        edits.push(planned(
-            &line.path,
-            Content::Value(key_path, line.line.as_str().into()),
-        )?);
+        let content = Content::Value(key_path, line.line.as_str().into());
+        edits.push(planned(&line.path, content)?);
     }
     Ok(edits)
 }

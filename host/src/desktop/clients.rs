@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::files::{self, Content, Owner, PlannedEdit};
 use crate::config::document::{KeyPath, Syntax};
-use crate::user::Paths;
+use crate::user::{Paths, folder_in};
 
 const ENTRY: &str = "libremodular";
 /// Clients start a server with few variables, and without these it would look in other folders.
@@ -59,21 +59,16 @@ impl Client {
     /// The folder that shows that it has been used, and its file of servers.
     fn places(self, paths: &Paths) -> (PathBuf, PathBuf) {
         let (home, config) = (&paths.home, &paths.config_home);
-        let moved = |name| {
-            env::var_os(name)
-                .map(PathBuf::from)
-                .filter(|it| it.is_absolute())
-        };
         let (folder, file) = match self {
             Self::ClaudeDesktop => (config.join("Claude"), "claude_desktop_config.json"),
-            Self::ClaudeCode => match moved("CLAUDE_CONFIG_DIR") {
+            Self::ClaudeCode => match folder_in("CLAUDE_CONFIG_DIR") {
                 Some(folder) => (folder, ".claude.json"),
                 None => return (home.join(".claude"), home.join(".claude.json")),
             },
             Self::Cursor => (home.join(".cursor"), "mcp.json"),
             Self::Vscode => (config.join("Code"), "User/mcp.json"),
             Self::Codex => (
-                moved("CODEX_HOME").unwrap_or(home.join(".codex")),
+                folder_in("CODEX_HOME").unwrap_or(home.join(".codex")),
                 "config.toml",
             ),
             Self::Gemini => (home.join(".gemini"), "settings.json"),
@@ -110,7 +105,7 @@ impl Client {
             Some(Value::Object(members)) => members,
             _ => Map::new(),
         };
-        // A file that cannot be read is reported when the planned is planned.
+        // A file that cannot be read is reported when the edit is planned.
         let mut entry = object(self.entry(paths).unwrap_or_default());
         if matches!(self, Self::ClaudeCode | Self::Vscode) {
             entry.insert("type".into(), "stdio".into());

@@ -11,6 +11,7 @@ use crate::policy::{Policy, wrapper_of};
 
 const SYSTEM_FLATPAKS: &str = "/var/lib/flatpak/exports/bin";
 
+#[derive(Default)]
 pub struct Installation {
     pub program: Option<PathBuf>,
     pub version: Option<String>,
@@ -26,7 +27,7 @@ impl fmt::Display for Installation {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Absent,
     TooOld,
@@ -46,10 +47,7 @@ pub struct Unusable {
 pub async fn examine(programs: &Programs) -> Result<Installation, Unusable> {
     let policy = &*programs.policy;
     let (manifest, rights) = (policy.manifest(), policy.decide_anew());
-    let mut found = Installation {
-        program: None,
-        version: None,
-    };
+    let mut found = Installation::default();
     for (name, program) in needed(policy) {
         let candidates = &rights.programs[name];
         let is_first = found.program.is_none();
@@ -66,14 +64,12 @@ pub async fn examine(programs: &Programs) -> Result<Installation, Unusable> {
             return Err(unusable(explain(manifest, kind, &path), Cause::Other));
         }
         let is_absent = is_first && candidates.is_empty() && !rights.withheld.contains_key(name);
-        let cause = || {
-            if is_absent {
-                Cause::Absent
-            } else {
-                Cause::Other
-            }
+        let cause = if is_absent {
+            Cause::Absent
+        } else {
+            Cause::Other
         };
-        let failed = |failure: Failure| unusable(failure.message().to_owned(), cause());
+        let failed = |failure: Failure| unusable(failure.message().to_owned(), cause);
         let path = programs.find(name, None).await.map_err(failed)?;
         if is_first {
             // It is there, so installing it is no way out.
@@ -88,10 +84,8 @@ pub async fn examine(programs: &Programs) -> Result<Installation, Unusable> {
                 found.version.as_ref().zip(program.oldest_version.as_ref())
                 && numbers(version) < numbers(oldest)
             {
-                let message = format!(
-                    "{} {oldest} or newer is needed, and this is {found}",
-                    manifest.title
-                );
+                let title = &manifest.title;
+                let message = format!("{title} {oldest} or newer is needed, and this is {found}");
                 return Err(unusable(message, Cause::TooOld));
             }
         }
@@ -100,7 +94,7 @@ pub async fn examine(programs: &Programs) -> Result<Installation, Unusable> {
 }
 
 /// The main program, then the others that the mode starts.
-fn needed(policy: &Policy) -> Vec<(&str, &Program)> {
+fn needed(policy: &Policy) -> Vec<(&String, &Program)> {
     let manifest = policy.manifest();
     let is_used = |name: &str| match policy.app.socket_port() {
         Some(_) => {
@@ -109,11 +103,8 @@ fn needed(policy: &Policy) -> Vec<(&str, &Program)> {
         }
         None => manifest.recipes.values().any(|it| it.program == name),
     };
-    let all = manifest
-        .programs
-        .iter()
-        .map(|(name, it)| (name.as_str(), it));
-    let mut needed: Vec<_> = all.filter(|(name, it)| it.main || is_used(name)).collect();
+    let mut needed = Vec::from_iter(&manifest.programs);
+    needed.retain(|(name, program)| program.main || is_used(name));
     needed.sort_by_key(|(_, program)| !program.main);
     needed
 }

@@ -72,10 +72,10 @@ impl Request<'_> {
         let mut children = Vec::new();
         for mut command in commands {
             let program = PathBuf::from(command.get_program());
-            let child = command
+            command
                 .stdout(output.try_clone()?)
-                .stderr(output.try_clone()?)
-                .spawn();
+                .stderr(output.try_clone()?);
+            let child = command.spawn();
             let child = child.with_context(|| format!("cannot start {}", program.display()))?;
             children.push((program, child));
         }
@@ -103,22 +103,17 @@ impl Request<'_> {
         // An application that embeds Python takes the first one on PATH for its own.
         let inherited = env::var_os("PATH").unwrap_or_default();
         let beside = program.parent().map(Path::to_owned).into_iter();
-        command.env(
-            "PATH",
-            env::join_paths(beside.chain(env::split_paths(&inherited)))?,
-        );
+        let path = env::join_paths(beside.chain(env::split_paths(&inherited)))?;
+        command.env("PATH", path);
         // These win over what an older add-on or another bridge file has built in.
         command.env(MARK, unique);
         command.env("LIBREMODULAR_TOKEN_PATH", paths.token());
-        command.envs(
-            app.port
-                .map(|port| ("LIBREMODULAR_BRIDGE_PORT", port.to_string())),
-        );
+        if let Some(port) = app.port {
+            command.env("LIBREMODULAR_BRIDGE_PORT", port.to_string());
+        }
         for (key, port) in &app.settings {
-            command.env(
-                format!("LIBREMODULAR_{}", key.to_uppercase()),
-                port.to_string(),
-            );
+            let name = format!("LIBREMODULAR_{}", key.to_uppercase());
+            command.env(name, port.to_string());
         }
         for (key, template) in &step.env {
             command.env(key, fill(template)?);

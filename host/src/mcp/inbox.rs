@@ -50,15 +50,8 @@ impl<R: BufRead> Iterator for Inbox<R> {
                 self.input.skip_until(b'\n').ok()?;
             }
             let mut line = Vec::new();
-            let limit = self.max_line_bytes as u64 + 1;
-            if self
-                .input
-                .by_ref()
-                .take(limit)
-                .read_until(b'\n', &mut line)
-                .ok()?
-                == 0
-            {
+            let mut limited = self.input.by_ref().take(self.max_line_bytes as u64 + 1);
+            if limited.read_until(b'\n', &mut line).ok()? == 0 {
                 return None;
             }
             if line.len() > self.max_line_bytes && !line.ends_with(b"\n") {
@@ -81,11 +74,8 @@ impl<R: BufRead> Read for RestOfLine<'_, R> {
             return Ok(0);
         }
         let mut part = Vec::new();
-        self.0
-            .input
-            .by_ref()
-            .take(buffer.len() as u64)
-            .read_until(b'\n', &mut part)?;
+        let mut limited = self.0.input.by_ref().take(buffer.len() as u64);
+        limited.read_until(b'\n', &mut part)?;
         self.0.is_mid_line = !part.ends_with(b"\n");
         part.as_slice().read(buffer)
     }

@@ -48,10 +48,8 @@ pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
     let hub = Arc::new(hub);
     let outbox = Outbox::open(io::stdout(), stop.clone())?;
     let stdio = Streams::open(io::stdin(), hub.config().hub.max_line_bytes, outbox.clone())?;
-    match (Server { hub: hub.clone() })
-        .serve_with_ct(stdio, stop.clone())
-        .await
-    {
+    let server = Server { hub: hub.clone() };
+    match server.serve_with_ct(stdio, stop.clone()).await {
         Ok(service) => drop(service.waiting().await),
         Err(error) => tracing::debug!("the client left before its first call: {error}"),
     }
@@ -99,12 +97,8 @@ impl ServerHandler for Server {
                 tools::EXECUTE => Ok(self.hub.execute(arguments, &caller).await),
                 tools::STATE => Ok(self.hub.state(arguments, &caller).await),
                 other => {
-                    let problem = format!(
-                        "{} is not a tool; there are {} and {}",
-                        quoted(other),
-                        tools::EXECUTE,
-                        tools::STATE
-                    );
+                    let (other, execute, state) = (quoted(other), tools::EXECUTE, tools::STATE);
+                    let problem = format!("{other} is not a tool; there are {execute} and {state}");
                     Err(ErrorData::invalid_params(problem, None))
                 }
             }
@@ -154,11 +148,9 @@ async fn report_progress(
 
 fn result(answer: Answer) -> CallToolResult {
     let mut content = vec![ContentBlock::text(answer.body.to_string())];
-    content.extend(
-        answer
-            .picture
-            .map(|picture| ContentBlock::image(picture.base64, picture.mime_type)),
-    );
+    if let Some(picture) = answer.picture {
+        content.push(ContentBlock::image(picture.base64, picture.mime_type));
+    }
     if answer.is_error {
         CallToolResult::error(content)
     } else {

@@ -28,14 +28,9 @@ impl Catalog {
                 new.name
             );
         }
-        let programs = new
-            .programs
-            .iter()
-            .flat_map(|(key, program)| program.names.iter().chain([key]));
-        let own: Vec<_> = programs
-            .chain([&new.name])
-            .map(|name| name.to_lowercase())
-            .collect();
+        let names = new.programs.values().flat_map(|program| &program.names);
+        let own = names.chain(new.programs.keys()).chain([&new.name]);
+        let own: Vec<_> = own.map(|name| name.to_lowercase()).collect();
         for (path, owner) in addon_owners(new) {
             let is_meant = |name: &str| owner == name || owner.strip_suffix("rc") == Some(name);
             let mut theirs = others.iter().flat_map(|other| addon_owners(other));
@@ -55,12 +50,10 @@ impl Catalog {
 /// Each of the add-on's paths, with the first name in it, in lower case and without an extension.
 fn addon_owners(manifest: &Manifest) -> impl Iterator<Item = (&str, String)> {
     let paths = manifest.addon.iter().flat_map(|addon| {
-        let (files, settings) = (addon.files.iter(), addon.settings.iter());
+        let files = addon.files.iter().map(|it| &it.path);
+        let settings = addon.settings.iter().map(|it| &it.path);
         let lines = addon.lines.iter().map(|it| &it.path);
-        files
-            .map(|it| &it.path)
-            .chain(settings.map(|it| &it.path))
-            .chain(lines)
+        files.chain(settings).chain(lines)
     });
     paths.map(|path| {
         let first = path.split(['/', '.']).nth(1).unwrap_or_default();

@@ -26,18 +26,15 @@ impl Module {
         package: &Package,
         settings: &BridgeSettings,
     ) -> Result<BTreeMap<String, Vec<u8>>> {
-        let data = package
-            .files
-            .iter()
-            .filter(|(name, _)| name.starts_with("bridge/"));
-        let mut files: BTreeMap<_, _> = data
-            .map(|(name, bytes)| (name.clone(), bytes.to_vec()))
-            .collect();
+        let mut files = BTreeMap::new();
+        for (name, bytes) in &package.files {
+            if name.starts_with("bridge/") {
+                files.insert(name.clone(), bytes.to_vec());
+            }
+        }
         if let Some(bridge) = &self.manifest.bridge {
-            files.insert(
-                bridge.file.clone(),
-                self.assemble(package, settings)?.into(),
-            );
+            let source = self.assemble(package, settings)?;
+            files.insert(bridge.file.clone(), source.into());
         }
         Ok(files)
     }
@@ -45,47 +42,32 @@ impl Module {
     pub fn assemble(&self, package: &Package, settings: &BridgeSettings) -> Result<String> {
         package.file("bridge/__init__.py")?;
         let adapter = package.files.iter().filter_map(|(path, bytes)| {
-            let name = path
-                .strip_prefix("bridge/")
-                .filter(|name| !name.contains('/'))?;
-            Some((format!("lmm_adapter/{name}"), bytes.as_ref()))
+            let name = path.strip_prefix("bridge/")?;
+            (!name.contains('/')).then(|| (format!("lmm_adapter/{name}"), bytes.as_ref()))
         });
-        let core = self
-            .bundle
-            .core
-            .iter()
-            .map(|&(path, bytes)| (path.to_owned(), bytes));
+        let core = self.bundle.core.iter();
+        let all = core.map(|&(path, it)| (path.to_owned(), it)).chain(adapter);
         let mut sources = String::new();
-        for (path, bytes) in core
-            .chain(adapter)
-            .filter(|(path, _)| path.ends_with(".py"))
-        {
+        for (path, bytes) in all.filter(|(path, _)| path.ends_with(".py")) {
             let text = str::from_utf8(bytes).with_context(|| format!("{path} is not UTF-8"))?;
             let text = crate::text::without_bom(text).replace("\r\n", "\n");
             writeln!(sources, "{}: {},", literal(&path), literal(&text))?;
         }
 
         let or_none = |value: Option<String>| value.unwrap_or_else(|| "None".into());
+        let token_path = settings.token_path.as_ref();
         let payload = format!(
             "{PAYLOAD} = {{\n'settings': {{'module': {}, 'version': {}, 'port': {}, 'token_path': {}, 'values': {}}},\n'sources': {{\n{sources}}}}}",
             literal(&self.manifest.name),
             literal(crate::VERSION),
             or_none(settings.port.map(|port| port.to_string())),
-            or_none(
-                settings
-                    .token_path
-                    .as_ref()
-                    .map(|path| literal(&path.to_string_lossy()))
-            ),
+            or_none(token_path.map(|path| literal(&path.to_string_lossy()))),
             serde_json::to_string(&settings.values)?,
         );
         let lines = self.bundle.bootstrap.lines();
-        let lines = lines.map(|line| {
-            if line.starts_with(PAYLOAD) {
-                &payload
-            } else {
-                line
-            }
+        let lines = lines.map(|line| match line.starts_with(PAYLOAD) {
+            true => &payload,
+            false => line,
         });
         Ok(lines.collect::<Vec<_>>().join("\n") + "\n")
     }

@@ -1,5 +1,6 @@
 //! Every module that the hub knows: the bundled ones and those that the operator added.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub struct Broken {
     pub problem: String,
 }
 
+#[derive(Default)]
 pub struct Catalog {
     pub modules: Vec<Arc<Module>>,
     pub broken: Vec<Broken>,
@@ -86,10 +88,7 @@ impl Module {
 
 impl Catalog {
     pub fn load(bundle: &'static Bundle, paths: &Paths) -> Result<Self> {
-        let mut catalog = Self {
-            modules: Vec::new(),
-            broken: Vec::new(),
-        };
+        let mut catalog = Self::default();
         for files in bundle.packages {
             let manifest = Manifest::parse(Package::embedded(files).file(MANIFEST)?)
                 .context("a bundled module is broken")?;
@@ -99,13 +98,9 @@ impl Catalog {
                 bundle,
             })?;
         }
-        let entries = fs::read_dir(paths.modules())
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut names: Vec<_> = entries
-            .flat_map(|entry| entry.file_name().into_string())
-            .collect();
+        let entries = fs::read_dir(paths.modules()).into_iter().flatten();
+        let names = entries.flatten().map(|entry| entry.file_name());
+        let mut names: Vec<_> = names.flat_map(OsString::into_string).collect();
         // An install in progress has a name that no module can have.
         names.retain(|name| super::validate::name(name).is_ok());
         names.sort();
@@ -121,9 +116,7 @@ impl Catalog {
     }
 
     pub fn module(&self, name: &str) -> Option<&Arc<Module>> {
-        self.modules
-            .iter()
-            .find(|module| module.manifest.name == name)
+        self.modules.iter().find(|it| it.manifest.name == name)
     }
 
     pub fn module_of_target(&self, target: &str) -> Option<&Arc<Module>> {
@@ -140,34 +133,21 @@ impl Catalog {
     /// Refuses a manifest that claims what another module has. An update may keep its own.
     pub fn check_free(&self, new: &Manifest) -> Result<()> {
         for module in &self.modules {
-            let other = &module.manifest;
-            if other.name == new.name {
+            let (other, name) = (&module.manifest, &module.manifest.name);
+            if *name == new.name {
                 ensure!(
                     !module.is_bundled(),
-                    "`{}` is a bundled module; choose another name",
-                    new.name
+                    "`{name}` is a bundled module; choose another name"
                 );
                 continue;
             }
-            if let Some(target) = new
-                .targets
-                .iter()
-                .find_map(|target| other.target(&target.name))
-            {
-                bail!(
-                    "the target `{}` belongs to module `{}`; rename it",
-                    target.name,
-                    other.name
-                );
+            if let Some(target) = new.target_names().find(|it| other.target(it).is_some()) {
+                bail!("the target `{target}` belongs to module `{name}`; rename it");
             }
-            if let (Some(port), Some(taken)) = (new.port(), other.port())
-                && port.default == taken.default
+            if let Some(port) = new.port().map(|it| it.default)
+                && other.port().is_some_and(|taken| taken.default == port)
             {
-                bail!(
-                    "port {} belongs to module `{}`; choose another",
-                    port.default,
-                    other.name
-                );
+                bail!("port {port} belongs to module `{name}`; choose another");
             }
         }
         Ok(())

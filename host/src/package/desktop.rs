@@ -27,14 +27,11 @@ pub struct Step {
     pub background: Option<Box<Step>>,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Addon {
-    #[serde(default)]
     pub files: Vec<AddonFile>,
-    #[serde(default)]
     pub settings: Vec<AddonSetting>,
-    #[serde(default)]
     pub lines: Vec<AddonLine>,
 }
 

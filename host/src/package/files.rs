@@ -29,12 +29,9 @@ pub struct Package {
 
 impl Package {
     pub fn embedded(files: Embedded) -> Self {
-        let files = files
-            .iter()
-            .map(|&(name, bytes)| (name.to_owned(), bytes.into()));
-        Self {
-            files: files.collect(),
-        }
+        let borrowed = files.iter().map(|&(name, it)| (name.to_owned(), it.into()));
+        let files = borrowed.collect();
+        Self { files }
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -96,13 +93,11 @@ impl Package {
     /// SHA-256 over each file's path and contents, in order, each after its length.
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
-        for part in self
-            .files
-            .iter()
-            .flat_map(|(name, bytes)| [name.as_bytes(), bytes])
-        {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
+        for (name, bytes) in &self.files {
+            for part in [name.as_bytes(), bytes] {
+                hash.update((part.len() as u64).to_be_bytes());
+                hash.update(part);
+            }
         }
         hex::encode(hash.finalize())
     }
@@ -126,9 +121,7 @@ fn read_file(dir: &Dir, name: &str, limit: u64) -> Result<Vec<u8>> {
         limit >> 10
     );
     let mut bytes = Vec::new();
-    let file = dir.open(name).with_context(unreadable)?;
-    file.take(limit)
-        .read_to_end(&mut bytes)
-        .with_context(unreadable)?;
+    let mut file = dir.open(name).with_context(unreadable)?.take(limit);
+    file.read_to_end(&mut bytes).with_context(unreadable)?;
     Ok(bytes)
 }

@@ -3,5 +3,5 @@
 mod paths;
 mod token;
 
-pub use paths::{FOLDER, Paths};
+pub use paths::{FOLDER, Paths, folder_in};
 pub use token::Token;

@@ -20,18 +20,17 @@ pub struct Paths {
     pub captures: PathBuf,
 }
 
+/// The folder that an environment variable names. The XDG specification says to ignore a relative one.
+pub fn folder_in(variable: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(env::var_os(variable)?)).filter(|it| it.is_absolute())
+}
+
 impl Paths {
     pub fn from_ambient_environment() -> Result<Self> {
         let home = env::home_dir()
             .filter(|home| home.is_absolute())
             .context("no home folder is known; set HOME to an absolute path")?;
-        // The XDG specification says to ignore a relative value.
-        let variable = |name: &str| {
-            env::var_os(name)
-                .map(PathBuf::from)
-                .filter(|p| p.is_absolute())
-        };
-        Ok(Self::under(home, variable))
+        Ok(Self::under(home, folder_in))
     }
 
     /// The folders of a user with this home, whose XDG variables `variable` gives.
@@ -117,12 +116,9 @@ impl Paths {
             self.captures.clone(),
         ];
         // A dotfile manager keeps the real files elsewhere.
-        let linked = [self.config_file(), self.token()].into_iter();
-        paths.extend(
-            linked
-                .filter(|path| path.is_symlink())
-                .flat_map(|path| path.canonicalize()),
-        );
+        let files = [self.config_file(), self.token()];
+        let linked = files.iter().filter(|path| path.is_symlink());
+        paths.extend(linked.flat_map(|path| path.canonicalize()));
         paths
     }
 

@@ -22,18 +22,13 @@ impl Token {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let missing = || {
-            format!(
-                "{} does not exist; run: libremodular-mcp init",
-                path.display()
-            )
-        };
+        let name = path.display();
+        let missing = || format!("{name} does not exist; run: libremodular-mcp init");
         let text = private_file::read(path)?.with_context(missing)?;
         let digits = text.trim();
         ensure!(
             digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
-            "{} does not hold 64 hex digits; run: libremodular-mcp init --rotate",
-            path.display()
+            "{name} does not hold 64 hex digits; run: libremodular-mcp init --rotate"
         );
         Ok(Self(digits.to_owned()))
     }
@@ -63,14 +58,10 @@ impl Token {
             let end = text.get(text.len().saturating_sub(start.len())..);
             end.is_some_and(|end| end.eq_ignore_ascii_case(start))
         };
-        let mut starts = (HARMLESS_DIGITS..=self.0.len())
-            .rev()
-            .map(|end| &self.0[..end]);
-        if let Some(start) = starts.find(is_end) {
-            text.replace_range(
-                text.len() - start.len()..,
-                &REDACTED[..start.len().min(REDACTED.len())],
-            );
+        let starts = (HARMLESS_DIGITS..=self.0.len()).map(|end| &self.0[..end]);
+        if let Some(length) = starts.rev().find(is_end).map(str::len) {
+            let mark = &REDACTED[..length.min(REDACTED.len())];
+            text.replace_range(text.len() - length.., mark);
         }
     }
 }

@@ -34,14 +34,11 @@ fn locate(lines: &[&str], key_path: &KeyPath) -> (Option<usize>, Vec<usize>) {
     let wanted = header_of(key_path);
     let (mut header, mut holders, mut is_inside) = (None, Vec::new(), false);
     for (index, line) in lines.iter().map(|line| line.trim()).enumerate() {
+        let key = line.split_once('=').map(|(key, _)| key.trim());
         if line.starts_with('[') {
             is_inside = line == wanted;
             header = if is_inside { Some(index) } else { header };
-        } else if is_inside
-            && line
-                .split_once('=')
-                .is_some_and(|it| it.0.trim() == key_path.key)
-        {
+        } else if is_inside && key == Some(&key_path.key) {
             holders.push(index);
         }
     }

@@ -13,11 +13,8 @@ impl Layout {
     pub fn strip(whole: &str) -> (Self, String) {
         let text = without_bom(whole);
         let (lines, crlf) = (text.matches('\n').count(), text.matches("\r\n").count());
-        let line_end = if crlf > 0 && crlf == lines {
-            "\r\n"
-        } else {
-            "\n"
-        };
+        let is_crlf = crlf > 0 && crlf == lines;
+        let line_end = if is_crlf { "\r\n" } else { "\n" };
         let bom = whole.strip_suffix(text).unwrap_or_default().into();
         (Self { bom, line_end }, text.replace(line_end, "\n"))
     }

@@ -6,18 +6,13 @@ use serde_json::Value;
 use crate::text::quoted;
 
 pub fn get(text: &str, mark: &str) -> Option<Value> {
-    Some(
-        text.lines()
-            .rfind(|line| line.contains(mark))?
-            .trim()
-            .into(),
-    )
+    let line = text.lines().rfind(|line| line.contains(mark))?;
+    Some(line.trim().into())
 }
 
 pub fn set(text: &str, mark: &str, line: Option<&str>, before: &str) -> Result<String> {
-    let (marked, others): (Vec<_>, Vec<_>) = text
-        .split_inclusive('\n')
-        .partition(|line| line.contains(mark));
+    let lines = text.split_inclusive('\n');
+    let (marked, others): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(mark));
     ensure!(marked.len() <= 1, "{} is there twice", quoted(mark));
     let others = others.concat();
     let Some(line) = line else {

@@ -62,14 +62,10 @@ fn assign(
             *written.decor_mut() = decor;
         }
         // A new table gets a header.
-        (_, _, Some(new)) => drop(
-            table.insert(
-                key,
-                Item::Value(value(new)?)
-                    .into_table()
-                    .map_or_else(|it| it, Item::Table),
-            ),
-        ),
+        (_, _, Some(new)) => {
+            let item = Item::Value(value(new)?).into_table();
+            table.insert(key, item.map_or_else(|it| it, Item::Table));
+        }
     }
     Ok(())
 }
@@ -79,30 +75,22 @@ fn value(json: &Value) -> Result<toml_edit::Value> {
 }
 
 fn raw(text: Option<&RawString>) -> String {
-    text.and_then(RawString::as_str)
-        .unwrap_or_default()
-        .to_owned()
+    text.and_then(RawString::as_str).unwrap_or("").to_owned()
 }
 
 /// In a list of several lines it gets a line of its own, after the last one's comment.
 fn append(list: &mut Array, item: toml_edit::Value) {
-    let last = list
-        .iter()
-        .last()
-        .map(|last| last.decor().clone())
-        .unwrap_or_default();
-    let (above_last, end) = (
-        raw(last.prefix()),
-        raw(last.suffix()) + &raw(Some(list.trailing())),
-    );
+    let last = list.iter().last().map(|last| last.decor().clone());
+    let last = last.unwrap_or_default();
+    let above_last = raw(last.prefix());
+    let end = raw(last.suffix()) + &raw(Some(list.trailing()));
     let Some((comments, before_bracket)) = end.rsplit_once('\n') else {
         return list.push(item);
     };
     let indent = above_last.rsplit_once('\n').map_or("    ", |it| it.1);
-    list.iter_mut()
-        .last()
-        .into_iter()
-        .for_each(|last| last.decor_mut().set_suffix(""));
+    if let Some(last) = list.iter_mut().last() {
+        last.decor_mut().set_suffix("");
+    }
     list.push_formatted(item.decorated(format!("{comments}\n{indent}"), ""));
     list.set_trailing(format!("\n{before_bracket}"));
     list.set_trailing_comma(true);
@@ -130,20 +118,18 @@ fn remove(list: &mut Array, index: usize) {
     });
 }
 
+fn tables_in(table: &mut Table) -> impl Iterator<Item = &mut Table> {
+    table.iter_mut().filter_map(|(_, item)| item.as_table_mut())
+}
+
 /// A comment above a header may be about the block before it.
 fn keep_comment_above(removed: &Table, document: &mut DocumentMut) {
     let above = raw(removed.decor().prefix());
     if !above.contains('#') {
         return;
     }
-    let sections = document
-        .iter_mut()
-        .filter_map(|(_, item)| item.as_table_mut());
-    let headers = sections.flat_map(|section| match section.is_implicit() {
-        true => section
-            .iter_mut()
-            .filter_map(|(_, item)| item.as_table_mut())
-            .collect(),
+    let headers = tables_in(document).flat_map(|section| match section.is_implicit() {
+        true => tables_in(section).collect(),
         false => vec![section],
     });
     let later = headers.filter(|table| table.position() > removed.position());

@@ -40,10 +40,8 @@ impl PlannedEdit {
         let (after, replaced) = match &self.content {
             Content::File { bytes, executable } => {
                 let is_same = before.as_ref() == Some(bytes);
-                let runs = self
-                    .path
-                    .metadata()
-                    .is_ok_and(|it| access(&it).is_executable);
+                let metadata = self.path.metadata();
+                let runs = metadata.is_ok_and(|it| access(&it).is_executable);
                 if is_same && (runs || !executable) {
                     return Ok(None);
                 }
@@ -103,11 +101,7 @@ impl PlannedEdit {
                 parts: Vec::new(),
             },
         };
-        match trace
-            .parts
-            .iter_mut()
-            .find(|part| part.key_path == key_path)
-        {
+        match trace.parts.iter_mut().find(|it| it.key_path == key_path) {
             Some(part) => part.after = value,
             None => trace.parts.push(Part {
                 owner: self.owner.clone(),
@@ -138,18 +132,15 @@ impl PlannedEdit {
 
     pub fn describe(&self, change: &Change) -> String {
         let path = self.path.display();
-        match (&self.content, &change.before, &change.replaced) {
-            (Content::File { .. }, None, _) => format!("install {path}"),
-            (Content::File { .. }, Some(_), _) => format!("refresh {path}"),
-            (Content::Value(key_path, value), _, Some(Value::Object(_))) => {
-                format!("in {path}, replace {} with {value}", key_path.name())
-            }
-            (Content::Value(key_path, Value::String(text)), _, _) => {
-                format!("in {path}, set {} to {text}", key_path.name())
-            }
-            (Content::Value(key_path, value), _, _) => {
-                format!("in {path}, set {} to {value}", key_path.name())
-            }
+        let (name, value) = match &self.content {
+            Content::File { .. } if change.before.is_none() => return format!("install {path}"),
+            Content::File { .. } => return format!("refresh {path}"),
+            Content::Value(key_path, value) => (key_path.name(), value),
+        };
+        match (&change.replaced, value) {
+            (Some(Value::Object(_)), _) => format!("in {path}, replace {name} with {value}"),
+            (_, Value::String(text)) => format!("in {path}, set {name} to {text}"),
+            _ => format!("in {path}, set {name} to {value}"),
         }
     }
 }

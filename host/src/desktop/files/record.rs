@@ -104,10 +104,8 @@ impl Record {
     /// What `setup` last put in this key_path.
     pub fn value(&self, path: &Path, key_path: &KeyPath) -> Option<&Value> {
         let mut parts = self.files.get(path)?.parts.iter();
-        parts
-            .find(|part| part.key_path.as_ref() == Some(key_path))?
-            .after
-            .as_ref()
+        let part = parts.find(|part| part.key_path.as_ref() == Some(key_path))?;
+        part.after.as_ref()
     }
 
     /// Whether `setup` wrote these very bytes as a file of `owner`, here or elsewhere: an
