@@ -1,7 +1,6 @@
 //! `allow`: the folders that scripts may use besides their work directory.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -39,7 +38,7 @@ pub struct Allow {
 }
 
 impl Allow {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (paths, catalog) = (&environment.paths, environment.catalog()?);
         let mut edit = Edit::open(paths, &catalog)?;
         let config = edit.check(&catalog)?;
@@ -86,24 +85,19 @@ impl Allow {
                 !self.remove,
                 "{text} is not on that list; to see the lists, run: libremodular-mcp allow"
             );
-            say(format!("{} is already allowed.", one_line(text)))?;
-            return Ok(ExitCode::SUCCESS);
+            return say(format!("{} is already allowed.", one_line(text)));
         }
         edit.save(&catalog)?;
         done.iter().try_for_each(|line| say(one_line(line)))?;
-        say("A running hub does not see this: restart it, or the MCP client that started it.")?;
-        Ok(ExitCode::SUCCESS)
+        say("A running hub does not see this: restart it, or the MCP client that started it.")
     }
 
     /// The headers of the tables that are meant.
     fn tables(&self, config: &Config) -> Result<Vec<String>> {
         let apps = match &self.module {
             Some(name) => config.apps_named(name)?,
-            None => config
-                .apps
-                .iter()
-                .filter(|_| self.dir.is_none() || self.remove)
-                .collect(),
+            None if self.dir.is_none() || self.remove => config.apps.iter().collect(),
+            None => Vec::new(),
         };
         let common = self.module.is_none().then(|| "security".to_owned());
         let own = apps.iter().map(|app| format!("apps.{}", app.name));
@@ -119,16 +113,13 @@ impl Allow {
         if let Some(fault) = Judge::new(config, paths, &ThisMachine).fault(folder, &purpose) {
             bail!(fault);
         }
-        ensure!(
-            folder.is_dir(),
-            "{} is not a folder; make it first",
-            folder.display()
-        );
+        let name = folder.display();
+        ensure!(folder.is_dir(), "{name} is not a folder; make it first");
         Ok(())
     }
 }
 
-fn list(edit: &Edit, tables: &[Vec<&str>]) -> Result<ExitCode> {
+fn list(edit: &Edit, tables: &[Vec<&str>]) -> Result<()> {
     let mut lines = Vec::new();
     for table in tables {
         for (key, right) in [(READ, "read "), (WRITE, "write")] {
@@ -141,15 +132,12 @@ fn list(edit: &Edit, tables: &[Vec<&str>]) -> Result<ExitCode> {
     if lines.is_empty() {
         lines.push("No folder is listed. To add one, run: libremodular-mcp allow DIR".into());
     }
-    say(lines.join("\n"))?;
-    Ok(ExitCode::SUCCESS)
+    say(lines.join("\n"))
 }
 
 fn roots(edit: &Edit, table: &[&str], key: &str) -> Vec<Value> {
-    let list = edit
-        .get(table, key)
-        .and_then(|list| list.as_array().cloned());
-    list.unwrap_or_default()
+    let list = edit.get(table, key).unwrap_or_default();
+    list.as_array().cloned().unwrap_or_default()
 }
 
 fn whom<'a>(table: &[&'a str]) -> &'a str {

@@ -1,9 +1,7 @@
 //! `audit show` and `audit verify`.
 
-use std::{
-    io::{self, BufWriter, Write},
-    path::Path,
-};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
@@ -58,6 +56,8 @@ const STATUSES: [&str; 8] = [
     "cancelled",
 ];
 const END_OF_DAY: NaiveTime = NaiveTime::from_hms_milli_opt(23, 59, 59, 999).unwrap();
+
+const HEADER: [&str; 6] = ["TIME (UTC)", "TOOL", "TARGET", "STATUS", "MS", "NOTES"];
 
 pub fn run(command: AuditCommand, log: &Path) -> Result<()> {
     let mut stdout = BufWriter::new(io::stdout().lock());
@@ -123,10 +123,7 @@ fn show(options: &Show, log: &Path, stdout: &mut impl Write) -> Result<()> {
             continue;
         }
         if !shown {
-            write_row(
-                stdout,
-                ["TIME (UTC)", "TOOL", "TARGET", "STATUS", "MS", "NOTES"],
-            )?;
+            write_row(stdout, HEADER)?;
             shown = true;
         }
         write_record(stdout, &record)?;
@@ -139,13 +136,9 @@ fn show(options: &Show, log: &Path, stdout: &mut impl Write) -> Result<()> {
 
 impl Show {
     fn selects(&self, Record { ts, entry, .. }: &Record) -> bool {
-        let matches = |wanted: &Option<String>, found: &str| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(found))
-        };
-        matches(&self.target, &entry.target_app)
-            && matches(&self.status, &entry.status)
+        let matches = |wanted: &String, found: &str| wanted.eq_ignore_ascii_case(found);
+        self.target.iter().all(|it| matches(it, &entry.target_app))
+            && self.status.iter().all(|it| matches(it, &entry.status))
             && self.since.is_none_or(|since| *ts >= since)
             && self.until.is_none_or(|until| *ts <= until)
     }
@@ -157,17 +150,9 @@ fn write_record(stdout: &mut impl Write, Record { ts, entry, .. }: &Record) -> i
         "started" => String::new(),
         _ => entry.duration_ms.to_string(),
     };
-    write_row(
-        stdout,
-        [
-            &time,
-            &entry.tool,
-            &entry.target_app,
-            &entry.status,
-            &duration,
-            &notes(entry),
-        ],
-    )
+    let (tool, target, status) = (&entry.tool, &entry.target_app, &entry.status);
+    let notes = notes(entry);
+    write_row(stdout, [&time, tool, target, status, &duration, &notes])
 }
 
 /// Fixed widths let rows stream; a longer cell only pushes its own row along.

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
@@ -31,7 +30,7 @@ pub struct Manual {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let mut command = if self.launch {
             super::launch::Cli::command()
         } else {
@@ -40,18 +39,16 @@ impl Completions {
         // The generator panics when it cannot write, as into a closed pipe.
         let (name, mut script) = (command.get_name().to_owned(), Vec::new());
         clap_complete::generate(self.shell, &mut command, name, &mut script);
-        std::io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(std::io::stdout().write_all(&script)?)
     }
 }
 
 impl Manual {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let written = std::fs::create_dir_all(&self.dir).and_then(|()| {
             clap_mangen::generate_to(super::Cli::command(), &self.dir)?;
             clap_mangen::generate_to(super::launch::Cli::command(), &self.dir)
         });
-        written.with_context(|| format!("cannot write in {}", self.dir.display()))?;
-        Ok(ExitCode::SUCCESS)
+        written.with_context(|| format!("cannot write in {}", self.dir.display()))
     }
 }

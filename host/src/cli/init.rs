@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use anyhow::Result;
 
 use super::environment::Environment;
@@ -22,11 +20,9 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        for line in initialise(environment, self.rotate)? {
-            say(line)?;
-        }
-        Ok(ExitCode::SUCCESS)
+    pub fn run(self, environment: &Environment) -> Result<()> {
+        let lines = initialise(environment, self.rotate)?;
+        lines.iter().try_for_each(say)
     }
 }
 
@@ -34,18 +30,14 @@ impl Init {
 pub fn initialise(environment: &Environment, rotate: bool) -> Result<[String; 2]> {
     let (config, token) = (environment.paths.config_file(), environment.paths.token());
     let word = |is_new| if is_new { "created" } else { "kept" };
-    let config_word = word(private_file::write_new(
-        &config,
-        template::initial(&environment.catalog()?).as_bytes(),
-    )?);
+    let text = template::initial(&environment.catalog()?);
+    let config_word = word(private_file::write_new(&config, text.as_bytes())?);
+    let secret = Token::generate();
     let token_word = if rotate {
-        private_file::write(&token, Token::generate().as_bytes())?;
+        private_file::write(&token, secret.as_bytes())?;
         "replaced"
     } else {
-        word(private_file::write_new(
-            &token,
-            Token::generate().as_bytes(),
-        )?)
+        word(private_file::write_new(&token, secret.as_bytes())?)
     };
     Token::load(&token)?;
     Ok([

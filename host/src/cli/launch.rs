@@ -10,7 +10,7 @@ use libremodular_sys::process_tree;
 use tokio::time::{Instant, sleep};
 
 use super::environment::{Environment, block_on};
-use super::terminal::{self, CAUTION, label, say, with_progress};
+use super::terminal::{self, note, say, with_progress};
 use crate::bridge::{PATIENCE, Port};
 use crate::desktop::addon;
 use crate::desktop::files::{Content, Record};
@@ -90,19 +90,18 @@ impl Cli {
 
         if self.stop {
             if !port.is_taken().await {
-                return Ok(say(format!("No {title} bridge listens on {address}."))?);
+                return say(format!("No {title} bridge listens on {address}."));
             }
             port.stop().await?;
-            return Ok(say(format!("Stopped the {title} bridge on {address}."))?);
+            return say(format!("Stopped the {title} bridge on {address}."));
         }
         // A second launch waits here, and then finds the first one's bridge.
         let lock = private_file::open_lock(&paths.locks().join(format!("{name}.launch")))?;
         lock.lock()?;
         if port.is_taken().await {
             port.versions(PATIENCE).await?;
-            return Ok(say(format!(
-                "The {title} bridge is already listening on {address}."
-            ))?);
+            let text = format!("The {title} bridge is already listening on {address}.");
+            return say(text);
         }
         let launch = manifest.launch.as_ref().with_context(|| {
             format!("`{name}` cannot be launched; load into {title} the file that this writes: libremodular-mcp module export {name} DIR")
@@ -123,13 +122,12 @@ impl Cli {
         ))?;
         if !app.enabled || app.socket_port().is_none() {
             let mode = manifest.modes.iter().find(|mode| mode.port.is_some());
-            let note = format!(
+            note(&format!(
                 "the hub does not use this bridge until [apps.{}] in {} has enabled = true and mode = {:?}",
                 app.name,
                 paths.config_file().display(),
                 mode.map_or("", |mode| &mode.name)
-            );
-            label(CAUTION, "note", &note);
+            ));
         }
         Ok(())
     }
@@ -204,11 +202,7 @@ async fn wait(port: &Port, session: &mut Session) -> Result<Versions> {
             bail!(cause);
         }
         if Instant::now() > limit {
-            label(
-                CAUTION,
-                "note",
-                "it takes no requests yet; see whether it shows a dialog",
-            );
+            note("it takes no requests yet; see whether it shows a dialog");
             break;
         }
         sleep(RETRY).await;

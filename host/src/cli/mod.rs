@@ -89,11 +89,10 @@ fn run(command: Command, bundle: &'static Bundle) -> Result<ExitCode> {
         Command::Completions(completions) => completions.run(),
         Command::Manual(manual) => manual.run(),
         Command::Init(init) => init.run(&environment),
-        Command::Run(run) => run.run(&environment),
-        Command::State(state) => state.run(&environment),
-        Command::Audit(audit) => {
-            audit::run(audit, &environment.paths.audit_log()).map(|()| ExitCode::SUCCESS)
-        }
+        Command::Run(run) => return run.run(&environment),
+        Command::State(state) => return state.run(&environment),
+        Command::Audit(audit) => audit::run(audit, &environment.paths.audit_log()),
         Command::Module(module) => module.run(&environment),
-    }
+    }?;
+    Ok(ExitCode::SUCCESS)
 }

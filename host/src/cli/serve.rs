@@ -1,10 +1,9 @@
 use std::io::IsTerminal;
-use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::environment::{Environment, block_on, stop_signal};
-use super::terminal::{CAUTION, label};
+use super::terminal::note;
 
 /// Serve MCP on standard input and output (the default)
 #[derive(clap::Args)]
@@ -14,16 +13,11 @@ Example, in an MCP client's configuration:
 pub struct Serve {}
 
 impl Serve {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let hub = environment.hub()?;
         if std::io::stdin().is_terminal() {
-            label(
-                CAUTION,
-                "note",
-                "waiting for an MCP client on standard input; for the commands, see --help",
-            );
+            note("waiting for an MCP client on standard input; for the commands, see --help");
         }
-        block_on(async { crate::mcp::serve(hub, stop_signal()?).await })?;
-        Ok(ExitCode::SUCCESS)
+        block_on(async { crate::mcp::serve(hub, stop_signal()?).await })
     }
 }

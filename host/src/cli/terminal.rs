@@ -34,10 +34,8 @@ pub fn start_logging() {
 pub fn exit_code(result: Result<ExitCode>) -> ExitCode {
     result.unwrap_or_else(|error| {
         // A reader such as `head` that has seen enough is no failure.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
         label(BAD, "error", &format!("{error:#}"));
@@ -47,21 +45,23 @@ pub fn exit_code(result: Result<ExitCode>) -> ExitCode {
 
 /// `label: text` on stderr.
 pub fn label(style: Style, label: &str, text: &str) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{style}{label}:{style:#} {}",
-        printable(text.trim_end())
-    );
+    let text = printable(text.trim_end());
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {text}");
+}
+
+/// A remark on stderr that stops nothing.
+pub fn note(text: &str) {
+    label(CAUTION, "note", text);
 }
 
 /// A line on stdout.
-pub fn say(text: impl AsRef<str>) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", printable(text.as_ref()))
+pub fn say(text: impl AsRef<str>) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", printable(text.as_ref()))?)
 }
 
 /// JSON on stdout. Its own escapes stand for whatever a terminal would act on.
 pub fn say_json(value: &impl serde::Serialize) -> Result<()> {
-    Ok(say(serde_json::to_string_pretty(value)?)?)
+    say(serde_json::to_string_pretty(value)?)
 }
 
 /// Shows `stage()` on a terminal for as long as `work` takes, unless that is no time at all.

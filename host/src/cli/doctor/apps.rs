@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use super::report::{Report, Status, edit, move_aside};
+use super::report::{Report, Status, add_again, edit, move_aside};
 use crate::bridge::{PATIENCE, Port};
 use crate::config::{App, Config};
 use crate::desktop::files::{Content, Foreign, Record};
@@ -42,12 +42,7 @@ impl Checker<'_> {
             }
             seen.push(shared);
             if let Err(error) = app.module.package() {
-                let folder = shell_word(&self.paths.modules().join(shared.0));
-                report.fail(
-                    shared.0,
-                    error,
-                    &format!("libremodular-mcp module add {folder}"),
-                );
+                report.fail(shared.0, error, &add_again(self.paths, shared.0));
                 continue;
             }
             let answers = match app.socket_port().filter(|_| self.has_token) {
@@ -105,10 +100,8 @@ impl Checker<'_> {
         let is_expected = self.record.has_files(&addon::owner(app));
         let status = Status::failing_if(is_expected);
         for planned in &edits {
-            let (path, is_file) = (
-                planned.path.display(),
-                matches!(planned.content, Content::File { .. }),
-            );
+            let path = planned.path.display();
+            let is_file = matches!(planned.content, Content::File { .. });
             let (message, command) = match planned.plan(self.record) {
                 Ok(None) => continue,
                 Ok(Some(_)) if !is_expected => ("it is not installed".to_owned(), setup(app)),
@@ -119,22 +112,16 @@ impl Checker<'_> {
                 }
                 Ok(Some(_)) => (format!("it is switched off in {path}"), setup(app)),
                 Err(error) if is_file && error.is::<Foreign>() => {
-                    let command = format!(
-                        "{} && {}",
-                        move_aside(&planned.path),
-                        report.spelled(&setup(app))
-                    );
-                    (format!("{path}: {error}"), command)
+                    let (aside, setup) = (move_aside(&planned.path), report.spelled(&setup(app)));
+                    (format!("{path}: {error}"), format!("{aside} && {setup}"))
                 }
                 Err(error) => (format!("{path}: {error:#}"), edit(&planned.path)),
             };
-            let is_open = Running::find(manifest, self.paths).is_some();
-            let first = if is_open {
-                ". Close the application first"
-            } else {
-                ""
+            let message = match Running::find(manifest, self.paths) {
+                Some(_) => message + ". Close the application first",
+                None => message,
             };
-            return report.add(&check, status, message + first, &command);
+            return report.add(&check, status, message, &command);
         }
         report.ok(&check, "installed and up to date");
     }
@@ -144,33 +131,26 @@ impl Checker<'_> {
         let (check, title) = (format!("{} bridge", manifest.name), &manifest.title);
         let port = Port::new(app.module.clone(), number, self.paths.token());
         if !port.is_taken().await {
+            let free = format!("not running; port {number} is free");
+            let launch = format!("libremodular-launch {}", manifest.name);
             match Running::find(manifest, self.paths) {
-                Some(open) => report.note(&check, format!(
-                    "{title} is running (process {}) with no bridge on port {number}; restart it",
-                    open.pid
-                )),
-                None if manifest.launch.is_some() => report.add(
-                    &check,
-                    Status::Note,
-                    format!("not running; port {number} is free"),
-                    &format!("libremodular-launch {}", manifest.name),
-                ),
-                None => report.note(&check, format!("not running; port {number} is free")),
+                Some(Running { pid, .. }) => {
+                    let state = format!("{title} is running (process {pid}) with no bridge");
+                    report.note(&check, format!("{state} on port {number}; restart it"));
+                }
+                None if manifest.launch.is_some() => report.suggest(&check, free, &launch),
+                None => report.note(&check, free),
             }
             return false;
         }
         match port.versions(PATIENCE).await {
             Ok(versions) => {
                 let running = versions.application.unwrap_or_default();
-                report.ok(
-                    &check,
-                    format!("{title} {running} answers on port {number}"),
-                );
+                let message = format!("{title} {running} answers on port {number}");
+                report.ok(&check, message);
                 if versions.bridge.as_deref() != Some(crate::VERSION) {
-                    report.note(
-                        &check,
-                        format!("it is of another version than the hub; restart {title}"),
-                    );
+                    let message = format!("it is of another version than the hub; restart {title}");
+                    report.note(&check, message);
                 }
                 true
             }
@@ -197,15 +177,11 @@ fn folders(policy: &Policy, report: &mut Report) {
     const CHECK: &str = "allowed folders";
     let rights = policy.rights();
     let removal = |folder: &Folder| {
-        let flag = if folder.purpose.is_written() {
-            " --write"
-        } else {
-            ""
-        };
-        format!(
-            "libremodular-mcp allow {}{flag} --remove",
-            shell_word(&folder.named)
-        )
+        let word = shell_word(&folder.named);
+        match folder.purpose.is_written() {
+            true => format!("libremodular-mcp allow {word} --write --remove"),
+            false => format!("libremodular-mcp allow {word} --remove"),
+        }
     };
     for (folder, why) in &rights.refused {
         report.fail(CHECK, why, &removal(folder));
@@ -215,7 +191,7 @@ fn folders(policy: &Policy, report: &mut Report) {
         .chain(rights.folders_for(Purpose::WriteRoot));
     for root in roots.filter(|root| !root.real.exists()) {
         let message = format!("{} does not exist", root.named.display());
-        report.add(CHECK, Status::Note, message, &removal(root));
+        report.suggest(CHECK, message, &removal(root));
     }
 }
 
@@ -226,38 +202,23 @@ pub fn older_grants(catalog: &Catalog, config: &Config, paths: &Paths, report: &
         let check = format!("module {name}");
         if let Err(error) = catalog.check_admissible(&module.manifest) {
             let message = format!("it would no longer be added: {error}");
-            report.add(
-                &check,
-                Status::Note,
-                message,
-                &format!("libremodular-mcp module remove {name}"),
-            );
+            let command = format!("libremodular-mcp module remove {name}");
+            report.suggest(&check, message, &command);
         }
-        let app = apps.find(|app| {
-            app.module.manifest.name == *name && module.shown_program_folders().is_none()
-        });
-        if let Some(folder) = app.and_then(|app| {
-            Policy::new(app, config, paths)
+        if module.shown_program_folders().is_none()
+            && let Some(app) = apps.find(|app| app.module.manifest.name == *name)
+            && let Some(folder) = Policy::new(app, config, paths)
                 .rights()
                 .program_folders()
                 .next()
-        }) {
-            let message = format!(
-                "its programs read {}, which its consent never showed",
-                folder.display()
-            );
-            let command = format!(
-                "libremodular-mcp module add {}",
-                shell_word(&paths.modules().join(name))
-            );
-            report.add(&check, Status::Note, message, &command);
+        {
+            let folder = folder.display();
+            let message = format!("its programs read {folder}, which its consent never showed");
+            report.suggest(&check, message, &add_again(paths, name));
         }
     }
 }
 
-fn setup(app: &App) -> String {
-    format!(
-        "libremodular-mcp setup --yes --no-clients --app {}",
-        app.name
-    )
+fn setup(App { name, .. }: &App) -> String {
+    format!("libremodular-mcp setup --yes --no-clients --app {name}")
 }

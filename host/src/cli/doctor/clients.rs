@@ -16,10 +16,8 @@ pub fn check(paths: &Paths, record: &Record, report: &mut Report) {
         .filter(|client| client.is_installed(paths))
         .collect();
     if found.is_empty() {
-        report.note(
-            "clients",
-            "none of the MCP clients that setup knows was found",
-        );
+        let message = "none of the MCP clients that setup knows was found";
+        report.note("clients", message);
     }
     for client in found {
         let (name, file) = (client.name(), client.file(paths));
@@ -29,21 +27,15 @@ pub fn check(paths: &Paths, record: &Record, report: &mut Report) {
         let shown = file.display();
         match client.entry(paths) {
             Err(error) => report.add(name, status, format!("{shown}: {error:#}"), &edit(&file)),
-            Ok(None) => report.add(
-                name,
-                status,
-                format!("{shown} has no entry for the hub"),
-                &setup,
-            ),
-            Ok(Some(entry)) => match fault(&entry, paths) {
-                Some((status, fault)) => report.add(
-                    name,
-                    status,
-                    format!("the entry in {shown} {fault}"),
-                    &setup,
-                ),
-                None => report.ok(name, format!("{shown} starts this hub")),
-            },
+            Ok(None) => {
+                let message = format!("{shown} has no entry for the hub");
+                report.add(name, status, message, &setup);
+            }
+            Ok(Some(entry)) if let Some((status, fault)) = fault(&entry, paths) => {
+                let message = format!("the entry in {shown} {fault}");
+                report.add(name, status, message, &setup);
+            }
+            Ok(Some(_)) => report.ok(name, format!("{shown} starts this hub")),
         }
     }
 }
@@ -51,10 +43,8 @@ pub fn check(paths: &Paths, record: &Record, report: &mut Report) {
 fn fault(entry: &Value, paths: &Paths) -> Option<(Status, String)> {
     let command = entry["command"].as_str().unwrap_or_default();
     let Ok(program) = which::which(command) else {
-        return Some((
-            Status::Fail,
-            format!("starts {command:?}, which is not there"),
-        ));
+        let fault = format!("starts {command:?}, which is not there");
+        return Some((Status::Fail, fault));
     };
     if program.canonicalize().ok() != hub_program().ok()?.canonicalize().ok() {
         return Some((Status::Note, format!("starts another program, {command}")));
@@ -65,17 +55,10 @@ fn fault(entry: &Value, paths: &Paths) -> Option<(Status, String)> {
     let given = entry["env"]["XDG_CONFIG_HOME"].as_str();
     let folder = given.map_or(paths.home.join(".config"), PathBuf::from);
     if folder != paths.config_home {
-        let fault = format!(
-            "makes the hub look for its configuration under {}",
-            folder.display()
-        );
+        let folder = folder.display();
+        let fault = format!("makes the hub look for its configuration under {folder}");
         return Some((Status::Fail, fault));
     }
-    let is_bare = !Path::new(command).is_absolute();
-    is_bare.then(|| {
-        (
-            Status::Note,
-            "relies on PATH, which the client may not have".into(),
-        )
-    })
+    let fault = "relies on PATH, which the client may not have";
+    (!Path::new(command).is_absolute()).then(|| (Status::Note, fault.into()))
 }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use libremodular_audit::Verdict;
+use libremodular_audit::{Intact, Verdict};
 use libremodular_sys::folders::{access, can_use, disk_of};
 use libremodular_sys::session::user_id;
 
-use super::report::{Report, Status, edit, move_aside};
+use super::report::{Report, Status, add_again, edit, move_aside};
 use crate::config::Config;
 use crate::desktop::files::Record;
 use crate::package::Catalog;
@@ -24,25 +24,13 @@ pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> O
     const CHECK: &str = "configuration";
     let file = paths.config_file();
     for broken in &catalog.broken {
-        let folder = shell_word(&paths.modules().join(&broken.name));
-        let command = format!("libremodular-mcp module add {folder}");
-        report.fail(
-            &format!("module {}", broken.name),
-            &broken.problem,
-            &command,
-        );
+        let check = format!("module {}", broken.name);
+        report.fail(&check, &broken.problem, &add_again(paths, &broken.name));
     }
-    if paths
-        .config
-        .metadata()
-        .is_ok_and(|it| access(&it).anyone_may_write)
-    {
-        let message = format!("anyone can replace the files in {}", paths.config.display());
-        report.fail(
-            CHECK,
-            message,
-            &format!("chmod 700 {}", shell_word(&paths.config)),
-        );
+    let (folder, found) = (&paths.config, paths.config.metadata());
+    if found.is_ok_and(|it| access(&it).anyone_may_write) {
+        let message = format!("anyone can replace the files in {}", folder.display());
+        report.fail(CHECK, message, &format!("chmod 700 {}", shell_word(folder)));
     }
     let parsed = match private_file::read(&file) {
         Ok(Some(text)) => Config::parse(&text, paths, catalog),
@@ -56,22 +44,22 @@ pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> O
             return None;
         }
     };
-    match &parsed {
-        Err(error) => report.fail(
-            CHECK,
-            format!("{}: {error:#}", file.display()),
-            &edit(&file),
-        ),
-        Ok(config) if config.apps.iter().any(|app| app.enabled) => report.ok(CHECK, file.display()),
-        Ok(_) => report.add(CHECK, Status::Note, "no target is enabled", SETUP),
+    let config = match parsed {
+        Ok(config) => config,
+        Err(error) => {
+            let message = format!("{}: {error:#}", file.display());
+            report.fail(CHECK, message, &edit(&file));
+            return None;
+        }
+    };
+    match config.apps.iter().any(|app| app.enabled) {
+        true => report.ok(CHECK, file.display()),
+        false => report.suggest(CHECK, "no target is enabled", SETUP),
     }
-    if parsed
-        .as_ref()
-        .is_ok_and(|it| it.security.allow_dangerous_scripts)
-    {
+    if config.security.allow_dangerous_scripts {
         report.note(CHECK, "allow_dangerous_scripts has lifted the script guard");
     }
-    parsed.ok()
+    Some(config)
 }
 
 pub fn token(paths: &Paths, config: Option<&Config>, report: &mut Report) -> bool {
@@ -93,11 +81,8 @@ pub fn audit_log(paths: &Paths, report: &mut Report) {
     let log = paths.audit_log();
     let (word, folder) = (shell_word(&log), shell_word(&paths.state));
     match libremodular_audit::verify(&log) {
-        Ok(Verdict::Intact(intact)) => {
-            report.ok(
-                CHECK,
-                format!("the chain of {} lines is whole", intact.lines),
-            );
+        Ok(Verdict::Intact(Intact { lines, .. })) => {
+            report.ok(CHECK, format!("the chain of {lines} lines is whole"));
         }
         Ok(Verdict::Broken(fault)) => report.fail(
             CHECK,
@@ -127,16 +112,11 @@ pub fn folders(paths: &Paths, config: Option<&Config>, report: &mut Report) {
     let (mut seen, mut disks) = (Vec::new(), Vec::new());
     for folder in own.into_iter().cloned().chain(work) {
         // One that is not there yet will be made in the nearest that is.
-        let mut above = folder.ancestors();
-        let Some(there) = above
-            .find(|it| it.symlink_metadata().is_ok())
-            .map(Path::to_owned)
-        else {
+        let is_there = |it: &&Path| it.symlink_metadata().is_ok();
+        let there = folder.ancestors().find(is_there).map(Path::to_owned);
+        let Some(there) = there.filter(|there| !seen.contains(there)) else {
             continue;
         };
-        if seen.contains(&there) {
-            continue;
-        }
         if let Some((fault, command)) = fault_of(&there) {
             report.fail("folders", format!("{} {fault}", there.display()), &command);
         } else if let Some((disk, free)) = disk_of(&there)
@@ -154,15 +134,12 @@ fn fault_of(folder: &Path) -> Option<(&'static str, String)> {
     let Some(metadata) = folder.metadata().ok().filter(|it| it.is_dir()) else {
         return Some(("should be a folder and is not", move_aside(folder)));
     };
-    (!can_use(folder)).then(|| {
-        if access(&metadata).is_own {
-            ("is not writable", format!("chmod u+rwx {word}"))
-        } else {
-            (
-                "belongs to another user",
-                format!("sudo chown {user} {word}"),
-            )
-        }
+    (!can_use(folder)).then(|| match access(&metadata).is_own {
+        true => ("is not writable", format!("chmod u+rwx {word}")),
+        false => (
+            "belongs to another user",
+            format!("sudo chown {user} {word}"),
+        ),
     })
 }
 

@@ -31,10 +31,8 @@ const FAULTS: [&str; 4] = [
 /// Says whether the hub will start programs at all.
 pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool {
     if !config.security.confine {
-        report.note(
-            CHECK,
-            "confine = false: programs that the hub starts have all your rights",
-        );
+        let message = "confine = false: programs that the hub starts have all your rights";
+        report.note(CHECK, message);
         return true;
     }
     match trial().await {
@@ -47,12 +45,8 @@ pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool 
             let mut enabled = config.apps.iter().filter(|app| app.enabled);
             let status = Status::failing_if(enabled.any(|app| app.socket_port().is_none()));
             // Giving up the confinement is a decision, so no command makes it in one paste.
-            report.add(
-                CHECK,
-                status,
-                format!("{error:#}"),
-                &edit(&paths.config_file()),
-            );
+            let command = edit(&paths.config_file());
+            report.add(CHECK, status, format!("{error:#}"), &command);
             false
         }
     }

@@ -6,8 +6,6 @@ mod files;
 pub mod kernel;
 mod report;
 
-use std::process::ExitCode;
-
 use anyhow::{Result, ensure};
 
 use super::environment::{Environment, block_on};
@@ -28,7 +26,7 @@ pub struct Doctor {
 }
 
 impl Doctor {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let paths = &environment.paths;
         let mut report = Report::new()?;
         let catalog = environment.catalog()?;
@@ -39,21 +37,19 @@ impl Doctor {
         let record = files::record(paths, &mut report);
         if let Some(config) = &config {
             apps::older_grants(&catalog, config, paths, &mut report);
-            block_on(with_progress(
-                || "checking the applications".into(),
-                async {
-                    let can_run = kernel::check(paths, config, &mut report).await;
-                    let checker = apps::Checker {
-                        paths,
-                        config,
-                        record: &record,
-                        has_token,
-                        can_run,
-                    };
-                    checker.check(&mut report).await;
-                    Ok(())
-                },
-            ))?;
+            let applications = async {
+                let checker = apps::Checker {
+                    paths,
+                    config,
+                    record: &record,
+                    has_token,
+                    can_run: kernel::check(paths, config, &mut report).await,
+                };
+                checker.check(&mut report).await;
+                Ok(())
+            };
+            let stage = || "checking the applications".into();
+            block_on(with_progress(stage, applications))?;
         }
         clients::check(paths, &record, &mut report);
 
@@ -64,6 +60,6 @@ impl Doctor {
             report.print()
         };
         ensure!(failures == 0, "{failures} of the checks failed");
-        printed.map(|()| ExitCode::SUCCESS)
+        printed
     }
 }

@@ -11,6 +11,7 @@ use crate::PROGRAM;
 use crate::cli::terminal::{BAD, CAUTION};
 use crate::desktop::clients::hub_program;
 use crate::text::{printable, shell_word};
+use crate::user::Paths;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,11 +53,16 @@ impl Report {
     }
 
     pub fn ok(&mut self, check: &str, message: impl ToString) {
-        self.push(check, Status::Ok, message, None);
+        self.push(check, Status::Ok, message);
     }
 
     pub fn note(&mut self, check: &str, message: impl ToString) {
-        self.push(check, Status::Note, message, None);
+        self.push(check, Status::Note, message);
+    }
+
+    /// A note with the command that would settle it.
+    pub fn suggest(&mut self, check: &str, message: impl ToString, command: &str) {
+        self.add(check, Status::Note, message, command);
     }
 
     pub fn fail(&mut self, check: &str, message: impl ToString, command: &str) {
@@ -64,16 +70,14 @@ impl Report {
     }
 
     pub fn add(&mut self, check: &str, status: Status, message: impl ToString, command: &str) {
-        self.push(check, status, message, Some(self.spelled(command)));
+        self.push(check, status, message).command = Some(self.spelled(command));
     }
 
     /// `command` as this user's shell needs it.
     pub fn spelled(&self, command: &str) -> String {
         let is_ours = command.starts_with("libremodular-");
-        format!(
-            "{}{command}",
-            if is_ours { self.folder.as_str() } else { "" }
-        )
+        let folder = if is_ours { self.folder.as_str() } else { "" };
+        format!("{folder}{command}")
     }
 
     /// For the hub's own errors about its files, most of which end in their command. Never for
@@ -106,25 +110,24 @@ impl Report {
         Ok(())
     }
 
-    fn push(
-        &mut self,
-        check: &str,
-        status: Status,
-        message: impl ToString,
-        command: Option<String>,
-    ) {
-        self.findings.push(Finding {
+    fn push(&mut self, check: &str, status: Status, message: impl ToString) -> &mut Finding {
+        self.findings.push_mut(Finding {
             check: check.into(),
             status,
             message: message.to_string(),
-            command,
-        });
+            command: None,
+        })
     }
 }
 
 /// For a fault that takes a person's judgement.
 pub fn edit(path: &Path) -> String {
     format!("${{EDITOR:-nano}} {}", shell_word(path))
+}
+
+pub fn add_again(paths: &Paths, module: &str) -> String {
+    let folder = shell_word(&paths.modules().join(module));
+    format!("libremodular-mcp module add {folder}")
 }
 
 pub fn move_aside(path: &Path) -> String {

@@ -1,5 +1,4 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
@@ -29,7 +28,7 @@ pub struct Add {
 }
 
 impl Add {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let paths = &environment.paths;
         let candidate = Candidate::read(&self.dir, environment)?;
         let name = &candidate.manifest().name;
@@ -61,13 +60,8 @@ impl Add {
         // A block that no module claims would stop the hub, so each goes before its target does
         // and comes after it.
         change.edit.save(&change.catalog).context(MISFIT)?;
-        let is_new = |target: &&str| {
-            change
-                .granted
-                .iter()
-                .all(|old| old.target(target).is_none())
-        };
-        for target in candidate.manifest().target_names().filter(is_new) {
+        let targets = candidate.manifest().target_names();
+        for target in targets.filter(|target| change.is_new(target)) {
             installed::disinherit(target, &grant.digest, paths)?;
         }
         draft.install(&candidate.installed_folder(paths))?;
@@ -79,8 +73,7 @@ impl Add {
         for target in enabled {
             say(format!("enabled {target}"))?;
         }
-        say("A hub that is running sees this after a restart.")?;
-        Ok(ExitCode::SUCCESS)
+        say("A hub that is running sees this after a restart.")
     }
 }
 
@@ -113,12 +106,14 @@ impl Change {
         })
     }
 
+    fn is_new(&self, target: &str) -> bool {
+        self.granted.iter().all(|old| old.target(target).is_none())
+    }
+
     fn enable_new_targets<'a>(&mut self, candidate: &'a Candidate) -> Result<Vec<&'a str>> {
         let mut enabled = Vec::new();
-        for target in &candidate.manifest().targets {
-            let name = target.name.as_str();
-            let was_known = self.granted.iter().any(|old| old.target(name).is_some());
-            if !was_known || self.edit.get(&["apps"], name).is_none() {
+        for name in candidate.manifest().target_names() {
+            if self.is_new(name) || self.edit.get(&["apps"], name).is_none() {
                 self.edit.ensure_block(candidate.manifest(), name)?;
                 self.edit
                     .set(&["apps", name], "enabled", Some(true.into()))?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config::Config;
+use crate::config::{Config, Limits};
 use crate::package::{Manifest, Module, Package};
 use crate::policy::consent::{Consent, Right, Topic};
 use crate::policy::{ThisMachine, decide};
@@ -53,7 +53,7 @@ impl<'a> Description<'a> {
         if !manifest.programs.is_empty() {
             rights.add(Topic::Folders, programs);
         }
-        limits(&mut rights, config);
+        limits(&mut rights, &config.hub);
         Ok(Self {
             name: &manifest.name,
             version: &manifest.version,
@@ -73,7 +73,7 @@ impl<'a> Description<'a> {
             self.name,
             self.version,
             self.digest,
-            by_topic(self.rights.iter().map(|right| ("", right))),
+            by_topic(self.rights.iter().map(|right| ("", right)))
         )
     }
 
@@ -104,27 +104,16 @@ fn by_topic<'a>(rights: impl IntoIterator<Item = (&'a str, &'a Right)>) -> Strin
     text
 }
 
-fn limits(rights: &mut Consent, config: &Config) {
-    let hub = &config.hub;
+fn limits(rights: &mut Consent, hub: &Limits) {
+    let (component, program) = (MAX_MEMORY_BYTES >> 20, hub.max_memory_bytes >> 20);
+    let processes = hub.max_processes;
+    let (disk, files) = (hub.max_work_bytes >> 20, hub.max_work_files);
+    let (usual, longest) = (hub.default_timeout, hub.max_timeout);
     for text in [
-        format!(
-            "the component: {} MiB and {MAX_COMPUTE:?} of computing a call",
-            MAX_MEMORY_BYTES >> 20
-        ),
-        format!(
-            "each program: {} MiB and {} processes",
-            hub.max_memory_bytes >> 20,
-            hub.max_processes
-        ),
-        format!(
-            "each target, in its work directory and profiles: {} MiB and {} files",
-            hub.max_work_bytes >> 20,
-            hub.max_work_files
-        ),
-        format!(
-            "each script: {:?} by default, {:?} at most",
-            hub.default_timeout, hub.max_timeout
-        ),
+        format!("the component: {component} MiB and {MAX_COMPUTE:?} of computing a call"),
+        format!("each program: {program} MiB and {processes} processes"),
+        format!("each target, in its work directory and profiles: {disk} MiB and {files} files"),
+        format!("each script: {usual:?} by default, {longest:?} at most"),
     ] {
         rights.add(Topic::Limits, text);
     }

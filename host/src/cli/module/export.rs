@@ -1,5 +1,4 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
@@ -25,15 +24,12 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (config, _) = environment.configuration()?;
         let app = config.app_of(&self.name)?;
         let module = &app.module;
-        let bridge = module
-            .manifest
-            .bridge
-            .as_ref()
-            .with_context(|| format!("{} has no bridge", quoted(&self.name)))?;
+        let bridge = module.manifest.bridge.as_ref();
+        let bridge = bridge.with_context(|| format!("{} has no bridge", quoted(&self.name)))?;
         let mut settings = app.bridge_settings(&environment.paths);
         settings.token_path.take_if(|_| self.portable);
         let source = module.assemble(&module.package()?.0, &settings)?;
@@ -41,7 +37,6 @@ impl Export {
         let written =
             std::fs::create_dir_all(&self.dir).and_then(|()| std::fs::write(&file, source));
         written.with_context(|| format!("cannot write {}", file.display()))?;
-        say(file.to_string_lossy())?;
-        Ok(ExitCode::SUCCESS)
+        say(file.to_string_lossy())
     }
 }

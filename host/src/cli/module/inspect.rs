@@ -1,5 +1,4 @@
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::Result;
 
@@ -26,7 +25,7 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (config, catalog) = environment.configuration()?;
         let folder = Path::new(&self.module);
         let (module, package) = match super::find(&catalog, &self.module.to_ascii_lowercase()) {
@@ -38,11 +37,9 @@ impl Inspect {
             Err(error) => return Err(error),
         };
         let description = Description::new(&module, &package, &config, &environment.paths)?;
-        if self.json {
-            say_json(&description)?;
-        } else {
-            say(description.text())?;
+        match self.json {
+            true => say_json(&description),
+            false => say(description.text()),
         }
-        Ok(ExitCode::SUCCESS)
     }
 }

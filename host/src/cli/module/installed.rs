@@ -49,16 +49,14 @@ pub fn disinherit(target: &str, digest: &str, paths: &Paths) -> Result<()> {
     let owner = paths.last_owner(target);
     if private_file::read(&owner)?.as_deref() != Some(digest) {
         let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%3fZ");
-        for folder in [paths.work_dir(target), paths.replaced(target)]
-            .iter()
-            .filter(|it| it.exists())
-        {
+        let folders = [paths.work_dir(target), paths.replaced(target)];
+        for folder in folders.iter().filter(|it| it.exists()) {
             let aside = folder.with_file_name(format!("{target}.removed-{time}"));
             fs::rename(folder, &aside)
                 .with_context(|| format!("cannot move {}", folder.display()))?;
+            let aside = aside.display();
             say(format!(
-                "moved the files of an earlier `{target}` to {}",
-                aside.display()
+                "moved the files of an earlier `{target}` to {aside}"
             ))?;
         }
         let _ = fs::remove_dir_all(paths.profile(target, ""));
@@ -72,11 +70,8 @@ fn empty_draft(paths: &Paths) -> Result<TempDir> {
     let modules = paths.modules();
     private_file::create_folder(&modules)?;
     for entry in fs::read_dir(&modules)?.flatten() {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(DRAFT_PREFIX)
-        {
+        let name = entry.file_name();
+        if name.to_string_lossy().starts_with(DRAFT_PREFIX) {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

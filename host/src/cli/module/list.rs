@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use anyhow::Result;
 use serde::Serialize;
 
@@ -38,7 +36,7 @@ struct Target<'a> {
 }
 
 impl List {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (config, catalog) = environment.configuration()?;
         let known = catalog.modules.iter().map(|it| Row::new(it, &config));
         let broken = catalog.broken.iter().map(|broken| Row {
@@ -48,19 +46,21 @@ impl List {
         });
         let rows: Vec<_> = known.chain(broken).collect();
         if self.json {
-            return say_json(&rows).map(|()| ExitCode::SUCCESS);
+            return say_json(&rows);
         }
         let width = rows.iter().map(|row| row.name.len()).fold(6, usize::max);
-        let header = ["MODULE", "VERSION", "ORIGIN", "ENABLED TARGETS"].map(String::from);
-        for [name, version, origin, targets] in
-            [header].into_iter().chain(rows.iter().map(Row::cells))
-        {
-            say(format!("{name:width$}  {version:8} {origin:8} {targets}"))?;
+        let line = |name: &str, version: &str, origin: &str, targets: &str| {
+            say(format!("{name:width$}  {version:8} {origin:8} {targets}"))
+        };
+        line("MODULE", "VERSION", "ORIGIN", "ENABLED TARGETS")?;
+        for row in &rows {
+            let origin = if row.bundled { "bundled" } else { "added" };
+            line(row.name, row.version.unwrap_or("?"), origin, &row.enabled())?;
         }
         for problem in rows.iter().flat_map(|row| &row.problem) {
             label(CAUTION, "warning", problem);
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -85,22 +85,13 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn cells(&self) -> [String; 4] {
+    fn enabled(&self) -> String {
         let enabled = self.targets.iter().filter(|target| target.enabled);
-        let enabled: Vec<_> = enabled
-            .map(|it| format!("{} ({})", it.name, it.mode))
-            .collect();
-        let targets = match self.problem {
+        let enabled = Vec::from_iter(enabled.map(|it| format!("{} ({})", it.name, it.mode)));
+        match self.problem {
             Some(_) => "refused".into(),
             None if enabled.is_empty() => "none".into(),
             None => enabled.join(", "),
-        };
-        let origin = if self.bundled { "bundled" } else { "added" };
-        [
-            self.name.into(),
-            self.version.unwrap_or("?").into(),
-            origin.into(),
-            targets,
-        ]
+        }
     }
 }

@@ -11,10 +11,9 @@ mod list;
 mod new;
 mod remove;
 
-use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::environment::Environment;
 use crate::package::{Catalog, Module};
@@ -32,7 +31,7 @@ pub enum ModuleCommand {
 }
 
 impl ModuleCommand {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         match self {
             Self::List(list) => list.run(environment),
             Self::Inspect(inspect) => inspect.run(environment),
@@ -49,17 +48,13 @@ fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Arc<Module>> {
     if let Some(broken) = catalog.broken.iter().find(|broken| broken.name == name) {
         bail!("{}", broken.problem);
     }
-    if let (None, Some(owner)) = (catalog.module(name), catalog.module_of_target(name)) {
-        bail!(
-            "`{name}` is a target of the module `{}`",
-            owner.manifest.name
-        );
-    }
-    let unknown = || {
-        format!(
+    let owner = catalog.module_of_target(name).map(|it| &it.manifest.name);
+    match (catalog.module(name), owner) {
+        (Some(module), _) => Ok(module),
+        (None, Some(owner)) => bail!("`{name}` is a target of the module `{owner}`"),
+        (None, None) => bail!(
             "{} is not a module; see `libremodular-mcp module list`",
             quoted(name)
-        )
-    };
-    catalog.module(name).with_context(unknown)
+        ),
+    }
 }

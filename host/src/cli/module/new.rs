@@ -1,7 +1,6 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
@@ -49,7 +48,7 @@ impl Language {
 }
 
 impl New {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (name, (template, source)) = (&self.name, self.lang.template());
         package::check_name(name)?;
         ensure!(
@@ -79,7 +78,7 @@ impl New {
         say(format!(
             "created {name}/\nNext: {name}/build && libremodular-mcp module check {name}"
         ))?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

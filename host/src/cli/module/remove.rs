@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use anyhow::{Result, ensure};
 use libremodular_sys::private_file;
 
@@ -24,7 +22,7 @@ pub struct Remove {
 }
 
 impl Remove {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let (paths, name) = (&environment.paths, &self.name.to_ascii_lowercase());
         let mut edit = Edit::open(paths, &environment.catalog()?)?;
         let mut catalog = environment.catalog()?;
@@ -55,9 +53,8 @@ impl Remove {
         }
         edit.save(&catalog)?;
         // Its code must not go on running in the user's own application.
-        let (mut record, is_ours) = (Record::load(paths)?, |owner: &Owner| {
-            *owner == Owner::Module(name.clone())
-        });
+        let mut record = Record::load(paths)?;
+        let is_ours = |owner: &Owner| *owner == Owner::Module(name.clone());
         for path in record.paths(&is_ours) {
             let reversal = record.plan_undo(&path, &is_ours)?.describe(&path);
             record.undo(&path, &is_ours)?;
@@ -77,6 +74,6 @@ impl Remove {
         for work_dir in work_dirs.filter(|folder| folder.exists()) {
             say(format!("kept {}", work_dir.display()))?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -15,8 +15,7 @@ use crate::desktop::files::{Content, PlannedEdit};
 use crate::desktop::running::Running;
 use crate::desktop::{addon, installation};
 use crate::instance::Programs;
-use crate::package::Module;
-use crate::package::manifest::Capability;
+use crate::package::manifest::{Capability, Manifest};
 use crate::policy::Policy;
 use crate::user::Paths;
 use libremodular_sys::private_file;
@@ -34,28 +33,20 @@ impl Setup {
             paths.cache = scratch.path().to_owned();
         }
         let file = paths.config_file();
-        let written = private_file::read(&file)?;
-        let mut text = written
-            .unwrap_or_else(|| template::initial(&catalog))
-            .into_bytes();
+        let text = private_file::read(&file)?.unwrap_or_else(|| template::initial(&catalog));
+        let mut text = text.into_bytes();
 
         for module in &catalog.modules {
             let manifest = &module.manifest;
-            let own = config
-                .apps
-                .iter()
-                .filter(|app| Arc::ptr_eq(&app.module, module));
-            let own: Vec<_> = own.collect();
-            let chosen = own
-                .iter()
-                .copied()
-                .filter(|app| self.chooses(app, &named, plan, &paths));
-            let chosen: Vec<_> = chosen.collect();
+            let is_own = |app: &&App| Arc::ptr_eq(&app.module, module);
+            let own: Vec<_> = config.apps.iter().filter(is_own).collect();
+            let mut chosen = own.clone();
+            chosen.retain(|app| self.chooses(app, &named, plan, &paths));
             let Some(first) = chosen.first() else {
                 continue;
             };
             let examined = async {
-                let keys = self.keys(module, &own, &chosen)?;
+                let keys = self.keys(manifest, &own, &chosen)?;
                 let mut edited = text.clone();
                 for (key_path, value) in &keys {
                     edited = key_path.set(&edited, Some(value))?;
@@ -106,21 +97,20 @@ impl Setup {
         if !named.is_empty() {
             return named.contains(&&app.name);
         }
-        let was_enabled = plan
+        let on_record = plan
             .record
-            .value(&paths.config_file(), &key_path(app, "enabled"))
-            .is_some();
-        app.enabled || (app.module.is_bundled() && !was_enabled)
+            .value(&paths.config_file(), &key_path(app, "enabled"));
+        app.enabled || (app.module.is_bundled() && on_record.is_none())
     }
 
     /// What `config.toml` should say. All of a module's targets share its program and its port.
     fn keys(
         &self,
-        module: &Module,
+        manifest: &Manifest,
         own: &[&App],
         chosen: &[&App],
     ) -> Result<Vec<(KeyPath, Value)>> {
-        let (manifest, mut keys) = (&module.manifest, Vec::new());
+        let mut keys = Vec::new();
         for app in chosen {
             keys.push((key_path(app, "enabled"), true.into()));
             if self.headless && app.capability != Capability::Launcher {

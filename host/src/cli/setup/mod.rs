@@ -5,9 +5,8 @@ mod plan;
 mod undo;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use super::environment::{Environment, block_on};
@@ -60,7 +59,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         if self.undo {
             return self.take_back(environment);
         }
@@ -70,15 +69,13 @@ impl Setup {
         );
         let paths = &environment.paths;
         let mut plan = Plan::new(Record::load(paths)?);
-        let missing = [paths.config_file(), paths.token()].into_iter();
-        let missing: Vec<_> = missing
-            .filter(|it| it.symlink_metadata().is_err())
-            .collect();
+        let mut missing = vec![paths.config_file(), paths.token()];
+        missing.retain(|it| it.symlink_metadata().is_err());
         if !missing.is_empty() {
             plan.heading("The hub");
-            missing
-                .iter()
-                .for_each(|it| plan.change(format!("create {}", it.display())));
+        }
+        for file in missing {
+            plan.change(format!("create {}", file.display()));
         }
         if !self.no_apps {
             block_on(self.plan_apps(environment, &mut plan))?;
@@ -93,9 +90,7 @@ impl Setup {
             let _lock = Edit::open(paths, &environment.catalog()?)?;
             initialise(environment, false)?;
             let backups = plan.carry_out(&mut Record::load(paths)?);
-            for backup in backups {
-                say(backup)?;
-            }
+            backups.iter().try_for_each(say)?;
             say("Done. Restart your MCP clients, so that they start the hub afresh.")?;
         }
         if !self.dry_run {
@@ -132,17 +127,13 @@ impl Setup {
             })?;
             return Ok(false);
         }
-        ensure!(
-            confirm("Make these changes?", self.yes)?,
-            "nothing was changed"
-        );
+        let is_agreed = confirm("Make these changes?", self.yes)?;
+        ensure!(is_agreed, "nothing was changed");
         Ok(true)
     }
 }
 
-fn conclude(problems: &[String]) -> Result<ExitCode> {
-    if !problems.is_empty() {
-        bail!("{}", problems.join("\nerror: "));
-    }
-    Ok(ExitCode::SUCCESS)
+fn conclude(problems: &[String]) -> Result<()> {
+    ensure!(problems.is_empty(), "{}", problems.join("\nerror: "));
+    Ok(())
 }

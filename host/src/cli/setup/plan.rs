@@ -3,6 +3,7 @@
 use crate::desktop::files::{Content, Foreign, PlannedEdit, Record};
 use crate::text::{one_line, shell_word};
 
+#[derive(Default)]
 pub struct Plan {
     pub record: Record,
     pub text: String,
@@ -18,11 +19,7 @@ impl Plan {
     pub fn new(record: Record) -> Self {
         Self {
             record,
-            text: String::new(),
-            changes: 0,
-            problems: Vec::new(),
-            advice: Vec::new(),
-            edits: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -40,7 +37,7 @@ impl Plan {
         self.remark(one_line(&description));
     }
 
-    /// For a planned whose file may not exist until `init` has run.
+    /// For an edit whose file may not exist until `init` has run.
     pub fn add_unplanned(&mut self, planned: PlannedEdit, description: String) {
         self.change(description);
         self.edits.push(planned);

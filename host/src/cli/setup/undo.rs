@@ -1,7 +1,5 @@
 //! `setup --undo`.
 
-use std::process::ExitCode;
-
 use anyhow::Result;
 
 use super::{Setup, conclude};
@@ -14,24 +12,17 @@ use crate::text::{one_line, quoted};
 
 impl Setup {
     /// It does not read the configuration, so that it works when that is broken.
-    pub(super) fn take_back(&self, environment: &Environment) -> Result<ExitCode> {
+    pub(super) fn take_back(&self, environment: &Environment) -> Result<()> {
         let (paths, catalog) = (&environment.paths, environment.catalog()?);
         let mut record = Record::load(paths)?;
         let mut modules = Vec::new();
         for name in &self.apps {
             let claimants = [catalog.module(name), catalog.module_of_target(name)].into_iter();
-            let module = claimants
-                .flatten()
-                .min_by_key(|module| !module.is_bundled());
+            let module = claimants.flatten().min_by_key(|it| !it.is_bundled());
             let name = module.map_or(name, |module| &module.manifest.name);
-            let is_on_record = !record
-                .paths(&|it| *it == Owner::Module(name.clone()))
-                .is_empty();
-            anyhow::ensure!(
-                module.is_some() || is_on_record,
-                "{} is not a module",
-                quoted(name)
-            );
+            let owner = Owner::Module(name.clone());
+            let is_known = module.is_some() || !record.paths(&|it| *it == owner).is_empty();
+            anyhow::ensure!(is_known, "{} is not a module", quoted(name));
             modules.push(name);
         }
         let is_all = self.apps.is_empty() && self.clients.is_empty();
@@ -51,11 +42,8 @@ impl Setup {
                 && record.has_settings(&owner, &paths.config_file())
                 && let Some(running) = Running::find(manifest, paths)
             {
-                let why = running.would_overwrite(manifest);
-                problems.push(format!(
-                    "the {} add-on is left as it is: {why}",
-                    manifest.title
-                ));
+                let (title, why) = (&manifest.title, running.would_overwrite(manifest));
+                problems.push(format!("the {title} add-on is left as it is: {why}"));
                 open.push(owner);
             }
         }
@@ -76,12 +64,9 @@ impl Setup {
         }
         if self.agrees(undoable.len())? {
             for path in undoable {
-                problems.extend(
-                    record
-                        .undo(&path, &chosen)
-                        .err()
-                        .map(|error| left(&path, error)),
-                );
+                if let Err(error) = record.undo(&path, &chosen) {
+                    problems.push(left(&path, error));
+                }
             }
             say("Done. The configuration, the token, the log and the work directories stay.")?;
             say("So do the folders that you allowed; to list them, run: libremodular-mcp allow")?;

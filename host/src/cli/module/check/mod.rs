@@ -6,7 +6,6 @@ mod scripts;
 mod stage;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use tracing::Level;
@@ -49,7 +48,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+    pub fn run(self, environment: &Environment) -> Result<()> {
         let _shown = tracing::subscriber::set_default(module_log());
         let mut report = Report::default();
         let candidate = Candidate::read(&self.dir, environment)?;
@@ -79,7 +78,7 @@ impl Check {
         })?;
         ensure!(report.failures == 0, "{} check(s) failed", report.failures);
         say(format!("{} passes", manifest.name))?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn mode<'a>(&self, manifest: &'a Manifest) -> Result<&'a Mode> {
@@ -119,7 +118,7 @@ impl Report {
     }
 
     fn note(&self, text: &str) -> Result<()> {
-        Ok(say(format!("note  {}", indented(text)))?)
+        say(format!("note  {}", indented(text)))
     }
 }
 
