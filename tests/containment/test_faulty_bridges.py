@@ -79,5 +79,5 @@ def test_a_bridge_that_never_gets_ready_is_given_up(bench):
 
 def test_slow_greetings_do_not_stop_the_clock(bench):
     answer = bench.run(["call", "dawdle", {}], ["repeat", 8, ["greet"]], RUN, timeout_s=2)
-    bench.assert_failed(answer, "timeout", "the deadline of 2 s passed")
+    bench.assert_failed(answer, "busy", "the deadline of 2 s passed")
     bench.run(["call", "typed", {}])

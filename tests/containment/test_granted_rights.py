@@ -224,7 +224,7 @@ def test_a_program_earlier_on_path_opens_nothing_until_the_operator_names_it(
 
 def test_an_older_grant_without_program_folders_works_with_a_note(home, tmp_path, sketch, prefix):
     add_as_release_0_1(home, sketch)
-    add_as_release_0_1(home, witness(tmp_path, "needs-none"))
+    add_as_release_0_1(home, witness(tmp_path, "needs-none", program="/usr/bin/python3"))
     assert run(home, "sketch", reading(prefix / "share/data"))["result"] == "share of first"
     assert "sketch" not in findings(home, "fail")
     notes = findings(home, "note")
@@ -290,7 +290,7 @@ def test_inspect_covers_all_that_a_script_can_reach(home, tmp_path, sketch, pref
     folders = (right["text"] for right in described["rights"] if right["topic"] == "folders")
     lines = [text.replace("~/", f"{home.path}/") for text in folders]
     # The copy of the package has a digest in its name, so words may stand for its path.
-    [unpacked] = home.path.glob(".cache/libremodular-mcp/packages/sketch-*")
+    [unpacked] = home.path.glob(".cache/libremodular-mcp/packages/sketch/*")
     assert any("package" in line for line in lines)
     readable = {path for path in readable if not path.is_relative_to(unpacked)}
     assert sorted(path for path in readable if not is_covered(path, lines)) == []
