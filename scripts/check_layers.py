@@ -25,7 +25,7 @@ LAYERS = [
     "runtime",
     "capability",
     "instance",
-    "bridge",
+    "bridge history",
     "policy",
     "config",
     "package",

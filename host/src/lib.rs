@@ -10,6 +10,7 @@ mod cli;
 mod config;
 mod desktop;
 mod format;
+mod history;
 mod hub;
 mod instance;
 mod json;

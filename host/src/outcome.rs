@@ -55,6 +55,9 @@ pub struct Reply {
     /// JSON.
     pub body: String,
     pub picture: Option<Vec<u8>>,
+    /// Of the document whose page `picture` is.
+    pub page_count: Option<u32>,
+    pub label: Option<String>,
     pub warnings: Vec<String>,
 }
 

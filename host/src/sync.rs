@@ -32,6 +32,10 @@ impl Flag {
         Raised(self)
     }
 
+    pub fn raise_for_good(&self) {
+        self.0.send_replace(true);
+    }
+
     /// Resolves when the flag is in that position.
     pub async fn until(&self, is_up: bool) {
         // The sender lives as long as `self`.

@@ -25,6 +25,15 @@ pub struct Entry {
     pub output_bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script_text: Option<String>,
+    /// The model's own line about its script.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// The version that the call went back to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restore: Option<u64>,
+    /// The script went on after its call was answered.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
     pub module_digest: Option<String>,
     pub launches: Tally,
     pub denials: Tally,

@@ -12,7 +12,7 @@ use tokio_util::codec::Framed;
 
 use super::frame::{Codec, Frame};
 use super::message::{Ending, Greeting, Message};
-use crate::call::{Call, ScriptProgress, epoch_millis};
+use crate::call::{Call, Choice, ScriptProgress, epoch_millis};
 use crate::outcome::{Failure, Reply};
 use crate::policy::Policy;
 
@@ -49,6 +49,14 @@ pub struct Job {
     pub script: Approved,
     pub options: Map<String, Value>,
     pub undo: bool,
+}
+
+/// One of the manifest's operations, with checked arguments.
+#[derive(Default)]
+pub struct Operation {
+    pub name: String,
+    pub arguments: Map<String, Value>,
+    pub choice: Choice,
 }
 
 impl Connection {
@@ -95,13 +103,13 @@ impl Connection {
     pub async fn call(
         &mut self,
         place: Place<'_>,
-        operation: &str,
-        arguments: Map<String, Value>,
+        operation: Operation,
         deadline: Instant,
     ) -> Result<Result<Reply, Failure>, Break> {
         let mut header = place.header("call", deadline);
-        header["operation"] = operation.into();
-        header["arguments"] = arguments.into();
+        header["operation"] = operation.name.into();
+        header["arguments"] = operation.arguments.into();
+        header["choice"] = json!(operation.choice);
         self.exchange(header).await
     }
 
@@ -126,11 +134,18 @@ impl Connection {
             message, payload, ..
         } = self.answer().await?;
         Ok(match message {
-            Message::Reply { body, warnings } => {
+            Message::Reply {
+                body,
+                warnings,
+                pages,
+                label,
+            } => {
                 let picture = (!payload.is_empty()).then(|| payload.into());
                 Ok(Reply {
                     body: body.to_string(),
                     picture,
+                    page_count: pages,
+                    label,
                     warnings,
                 })
             }
@@ -147,6 +162,8 @@ impl Connection {
         header["may_save"] = job.script.may_save().into();
         header["report_end"] = true.into();
         header["options"] = job.options.into();
+        header["choice"] = json!(call.record().choice);
+        header["description"] = json!(call.record().entry.description);
         header["max_output_bytes"] = call.max_output_bytes.into();
         self.frames.codec_mut().expect_result(call.max_output_bytes);
         let exchange = async {
@@ -179,6 +196,10 @@ impl Connection {
                 message, payload, ..
             } = self.answer().await?;
             match message {
+                Message::Started => {
+                    call.started.raise_for_good();
+                    continue;
+                }
                 Message::Output { stream } => {
                     call.record()
                         .add_output(stream, &payload, call.max_output_bytes);
@@ -201,8 +222,11 @@ impl Connection {
                 }
                 Message::Outcome(ending) => settle(call, *ending),
                 Message::Declined { why, message } => {
-                    call.record()
-                        .settle(ScriptProgress::Declined(declined(&why, message)));
+                    let failure = match declined(&why, message) {
+                        Failure::NotFound(message) => Failure::Denied(message),
+                        other => other,
+                    };
+                    call.record().settle(ScriptProgress::Declined(failure));
                 }
                 _ => return Err(out_of_turn()),
             }
@@ -269,6 +293,7 @@ fn settle(call: &Call, ending: Ending) {
     record.outcome.warnings = ending.warnings;
     record.truncated = ending.truncated;
     record.only_read = ending.changed == Some(false);
+    record.has_switched = ending.switched;
     record.cut.extend(ending.cut.into_iter().take(2));
     record.settle(match ending.status.as_str() {
         "ok" => ScriptProgress::Succeeded,
@@ -280,6 +305,7 @@ fn settle(call: &Call, ending: Ending) {
 fn declined(why: &str, message: String) -> Failure {
     match why {
         "busy" | "expired" => Failure::Busy(message),
+        "not-there" => Failure::NotFound(message),
         _ => Failure::Unavailable(message),
     }
 }

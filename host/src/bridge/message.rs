@@ -21,6 +21,7 @@ pub enum Message {
     },
     Ready,
     Greeting(Greeting),
+    Started,
     Output {
         stream: Stream,
     },
@@ -36,6 +37,8 @@ pub enum Message {
         body: Value,
         #[serde(default)]
         warnings: Vec<String>,
+        pages: Option<u32>,
+        label: Option<String>,
     },
     Failed {
         message: String,
@@ -54,6 +57,8 @@ pub enum Message {
 pub struct Greeting {
     app_version: Option<String>,
     bridge_version: Option<String>,
+    /// The arguments that it knows. A bridge ignores the others.
+    pub honours: Vec<String>,
     pub last_script: Option<Value>,
     pub warnings: Vec<String>,
 }
@@ -68,6 +73,7 @@ pub struct Ending {
     pub rollback: Option<Rollback>,
     /// False when the script only looked.
     pub changed: Option<bool>,
+    pub switched: bool,
     pub truncated: bool,
     pub cut: Vec<Stream>,
     pub warnings: Vec<String>,

@@ -6,7 +6,7 @@ mod handshake;
 mod message;
 mod port;
 
-pub use connection::{Break, Connection, Job, Place};
+pub use connection::{Break, Connection, Job, Operation, Place};
 pub use port::{PATIENCE, Port};
 
 const PROTOCOL: u64 = 1;

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use serde_json::{Map, Value};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::connection::{Break, Connection, Job, Place};
+use super::connection::{Break, Connection, Job, Operation, Place};
 use super::handshake::authenticate;
 use super::message::Greeting;
 use crate::call::{Call, ScriptProgress};
@@ -70,7 +69,7 @@ impl Port {
             target: "",
             work_dir: "/".as_ref(),
         };
-        let asked = connection.call(place, "", Map::new(), Instant::now() + PATIENCE);
+        let asked = connection.call(place, Operation::default(), Instant::now() + PATIENCE);
         let answer = timeout(PATIENCE, asked).await;
         matches!(answer, Ok(Ok(reply)) if !matches!(reply, Err(Failure::Busy(_))))
     }
@@ -119,11 +118,10 @@ impl Port {
         &self,
         call: &Call,
         place: Place<'_>,
-        operation: &str,
-        arguments: Map<String, Value>,
+        operation: Operation,
     ) -> Result<Reply, Failure> {
         let (mut connection, _) = self.open_for(call).await?;
-        let exchange = connection.call(place, operation, arguments, call.clock.deadline());
+        let exchange = connection.call(place, operation, call.clock.deadline());
         match call.clock.within(exchange).await? {
             Ok(reply) => {
                 *self.idle.lock() = Some(connection);
@@ -143,6 +141,17 @@ impl Port {
         let opened = call.clock.within(self.open(patience)).await;
         let (connection, mut greeting) = opened.unwrap_or_else(|_| Err(self.silent()))?;
         call.record().last_script = greeting.last_script.take();
+        let asked = call.record().must_honour.clone();
+        if let Some(unknown) = asked
+            .iter()
+            .find(|it| !greeting.honours.iter().any(|known| known == *it))
+        {
+            let title = &self.module.manifest.title;
+            return Err(Failure::Denied(format!(
+                "the bridge in {title} is older than this hub, and would ignore `{unknown}`. Leave \
+                 that out, or have the user run `libremodular-mcp setup` and restart {title}"
+            )));
+        }
         Ok((connection, greeting.versions()))
     }
 

@@ -22,6 +22,7 @@ struct Times {
     deadline: Instant,
     pauses: u32,
     holds: u32,
+    cancelled_because: &'static str,
 }
 
 /// Undoes a pause or a hold when dropped.
@@ -37,6 +38,7 @@ impl Clock {
             deadline: Instant::now() + timeout,
             pauses: 0,
             holds: 0,
+            cancelled_because: "the call was cancelled",
         };
         Self {
             times: watch::Sender::new(times),
@@ -60,6 +62,17 @@ impl Clock {
         self.times.borrow().deadline
     }
 
+    pub fn left(&self) -> Duration {
+        self.deadline().saturating_duration_since(Instant::now())
+    }
+
+    /// `cause` is a clause.
+    pub fn cancel(&self, cause: &'static str) {
+        self.times
+            .send_modify(|times| times.cancelled_because = cause);
+        self.cancel.cancel();
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
     }
@@ -67,7 +80,7 @@ impl Clock {
     /// Why the call ran out of time, as a clause.
     pub fn cause(&self) -> String {
         if self.is_cancelled() {
-            return "the call was cancelled".into();
+            return self.times.borrow().cancelled_because.into();
         }
         format!(
             "the deadline of {} s passed",

@@ -1,5 +1,6 @@
 //! One tool call: its clock, its audit line, and what the hub has seen of it.
 
+mod choice;
 mod clock;
 mod record;
 
@@ -9,11 +10,12 @@ use std::time::{Duration, Instant};
 use libremodular_audit::{Entry, Log};
 use tokio_util::sync::CancellationToken;
 
+pub use choice::Choice;
 pub use clock::{Clock, epoch_millis};
-pub use record::{Record, ScriptProgress, Stream};
+pub use record::{Note, Record, ScriptProgress, Stream};
 
 use crate::outcome::Failure;
-use crate::sync::Shared;
+use crate::sync::{Flag, Shared};
 
 /// Enough to probe, start and restart everything that a module needs.
 const MAX_LAUNCHES: u64 = 16;
@@ -32,6 +34,10 @@ pub struct Call {
     pub clock: Clock,
     pub began: Instant,
     pub max_output_bytes: usize,
+    /// Up once the script has begun to run.
+    pub started: Flag,
+    /// For its version, which is made after the call.
+    pub note: Arc<Shared<Note>>,
     stage: Arc<Shared<String>>,
     record: Shared<Record>,
     log: Arc<Log>,
@@ -49,6 +55,8 @@ impl Call {
             clock: Clock::new(timeout, caller.cancel.clone()),
             began: Instant::now(),
             max_output_bytes,
+            started: Flag::default(),
+            note: Arc::default(),
             stage: caller.stage.clone(),
             record: Shared::new(Record {
                 entry,

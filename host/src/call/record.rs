@@ -6,6 +6,7 @@ use libremodular_audit::Entry;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Choice;
 use crate::outcome::{Failure, Outcome};
 
 #[derive(Default)]
@@ -26,6 +27,24 @@ pub struct Record {
     /// The bridge's memory of a script whose answer was not delivered.
     pub last_script: Option<Value>,
     pub operations: u32,
+    pub choice: Choice,
+    /// The arguments that a bridge must know, or it would act on something else.
+    pub must_honour: Vec<&'static str>,
+    /// What came with the last picture of a chosen part.
+    pub page_count: Option<u32>,
+    pub label: Option<String>,
+    /// The bridge opened another document or made it current, whatever became of the script.
+    pub has_switched: bool,
+}
+
+/// What a version tells of the script that made it.
+#[derive(Clone, Default)]
+pub struct Note {
+    pub at: Option<String>,
+    pub description: Option<String>,
+    pub files: Vec<String>,
+    /// As a `data:` address.
+    pub picture: Option<String>,
 }
 
 /// What became of the script.

@@ -6,7 +6,7 @@ use wasmtime::component::Resource;
 
 use super::contract::{bridges, types};
 use super::{Answer, Capabilities, Script};
-use crate::bridge::{Job, Place, Port};
+use crate::bridge::{Job, Operation, Place, Port};
 use crate::instance::WarmBridge;
 use crate::text::quoted;
 
@@ -77,11 +77,21 @@ impl bridges::HostSocket for Capabilities {
             .map_err(|problem| deny(&problem))?;
         call.clock.check()?;
         let (_hold, place) = (call.clock.hold(), Place::of(&self.policy));
-        let reply = match socket {
-            Socket::Port(port) => port.call(&call, place, &operation, arguments).await,
-            Socket::Launched(bridge) => bridge.call(&call, &operation, arguments).await,
+        let choice = call.record().choice.clone();
+        let operation = Operation {
+            name: operation,
+            arguments,
+            choice,
         };
-        Ok(reply?.into())
+        let mut reply = match socket {
+            Socket::Port(port) => port.call(&call, place, operation).await?,
+            Socket::Launched(bridge) => bridge.call(&call, operation).await?,
+        };
+        if reply.picture.is_some() {
+            let mut record = call.record();
+            (record.page_count, record.label) = (reply.page_count, reply.label.take());
+        }
+        Ok(reply.into())
     }
 
     async fn drop(&mut self, socket: Resource<Socket>) -> wasmtime::Result<()> {

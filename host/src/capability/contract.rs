@@ -21,11 +21,11 @@ wasmtime::component::bindgen!({
 
 pub use exports::libremodular::module::application::Grants;
 pub use libremodular::module::types::{Page, Picture, RunOptions, Snapshot};
-pub use libremodular::module::{bridges, files, log, programs, types};
+pub use libremodular::module::{bridges, choices, files, log, programs, types};
 
 /// The WIT package, and the newest `major.minor` of it that this hub implements.
 pub const PACKAGE: &str = "libremodular:module";
-pub const VERSION: (u64, u64) = (1, 0);
+pub const VERSION: (u64, u64) = (1, 1);
 
 /// How an import says no.
 #[derive(Debug, thiserror::Error)]
@@ -95,7 +95,7 @@ both_ways!(ScriptError, |it| Self {
     message: it.message,
     traceback: it.traceback
 });
-both_ways!(Reply, |it| Self {
+both_ways!(own::Reply => types::Reply, |it| Self {
     body: it.body,
     picture: it.picture,
     warnings: it.warnings

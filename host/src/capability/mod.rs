@@ -4,6 +4,7 @@
 //! A refusal that a module may expect is a `failure`. A broken contract is a trap.
 
 mod bridges;
+mod choices;
 pub mod contract;
 mod files;
 mod log;

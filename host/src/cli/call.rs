@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
@@ -11,7 +12,9 @@ use super::environment::{Environment, block_on, stop_signal};
 use super::terminal::{BAD, CAUTION, label, say, say_json, with_progress};
 use crate::call::Caller;
 use crate::hub::{Answer, Arguments, Hub};
-use crate::text::printable;
+use crate::text::{cut, printable};
+
+const PROGRESS_EVERY: std::time::Duration = std::time::Duration::from_millis(200);
 
 /// Run a script in an application
 #[derive(clap::Args)]
@@ -23,7 +26,20 @@ pub struct Run {
     /// An enabled target
     target: String,
     /// The script's file, or - for standard input
-    file: PathBuf,
+    #[arg(required_unless_present_any = ["document", "restore"])]
+    file: Option<PathBuf>,
+    /// Work on this document: an open one's name, or a file, which is opened
+    #[arg(long, value_name = "NAME_OR_FILE")]
+    document: Option<String>,
+    /// One line that names the undo step and the version
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// Allow a long script up to max_job_s, and show its progress until it ends
+    #[arg(long)]
+    background: bool,
+    /// First go back to this version
+    #[arg(long, value_name = "VERSION")]
+    restore: Option<u64>,
     /// Stop the script after this many seconds
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
@@ -43,6 +59,27 @@ Example:
 pub struct State {
     /// An enabled target, or `hub`
     target: String,
+    /// Describe this document and not the current one
+    #[arg(long, value_name = "NAME_OR_FILE")]
+    document: Option<String>,
+    /// Draw these pages, slides, sheets or frames: 3, 2-5 or all
+    #[arg(long, value_name = "PAGES")]
+    page: Option<String>,
+    /// Draw only this part, given in fractions of the picture
+    #[arg(long, value_name = "LEFT,TOP,RIGHT,BOTTOM", value_delimiter = ',', num_args = 1..=4, allow_negative_numbers = true)]
+    region: Option<Vec<f64>>,
+    /// Draw this camera, object, layer, element or range
+    #[arg(long)]
+    view: Option<String>,
+    /// Show this PNG or JPEG in place of the document
+    #[arg(long)]
+    file: Option<String>,
+    /// Search the application's API for these words
+    #[arg(long, value_name = "WORDS")]
+    api: Option<String>,
+    /// The longest side of the picture
+    #[arg(long, value_name = "PIXELS")]
+    max_size: Option<u32>,
     /// The first entry of each long list
     #[arg(long)]
     offset: Option<u32>,
@@ -53,34 +90,47 @@ pub struct State {
     output: Output,
 }
 
-#[derive(clap::Args)]
-struct Output {
+#[derive(Default, clap::Args)]
+pub(super) struct Output {
     /// Print the tool's whole answer
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Save a picture of the document as this PNG file
     #[arg(long, value_name = "FILE")]
-    capture: Option<PathBuf>,
+    pub capture: Option<PathBuf>,
 }
 
 impl Run {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let hub = environment.hub()?;
+        let script = self
+            .file
+            .map(|file| read_script(&file, hub.config().hub.max_script_bytes));
         let arguments = json!({
             "target_app": self.target,
-            "script_content": read_script(&self.file, hub.config().hub.max_script_bytes)?,
+            "script_content": script.transpose()?.unwrap_or_default(),
+            "document": self.document.map(from_here),
+            "description": self.description,
+            "background": self.background,
+            "restore": self.restore,
             "timeout_s": self.timeout,
             "undo": !self.no_undo,
             "capture": self.output.capture.is_some(),
         });
-        let answer = call(&hub, arguments, Hub::execute)?;
+        self.output
+            .show_script(&call(&hub, arguments, execute_to_end)?)
+    }
+}
+
+impl Output {
+    pub(super) fn show_script(&self, answer: &Answer) -> Result<ExitCode> {
         let body = &answer.body;
         if answer.is_error {
             let error = &body["error"];
             let exception = format!("{}: {}", text(&error["type"]), text(&error["message"]));
             label(BAD, "error", body["reason"].as_str().unwrap_or(&exception));
         }
-        if !self.output.json {
+        if !self.json {
             write!(std::io::stdout(), "{}", printable(text(&body["stdout"])))?;
             let traceback = text(&body["error"]["traceback"]);
             write!(
@@ -100,7 +150,7 @@ impl Run {
                 body[key].as_str().inspect(|note| label(CAUTION, key, note));
             }
         }
-        self.output.finish(&answer, 0)
+        self.finish(answer, 0)
     }
 }
 
@@ -108,11 +158,22 @@ impl State {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let arguments = json!({
             "target_app": self.target,
+            "document": self.document.map(from_here),
+            "page": self.page,
+            "region": self.region,
+            "view": self.view,
+            "file": self.file.map(from_here),
+            "api": self.api,
+            "max_size": self.max_size,
             "offset": self.offset,
             "limit": self.limit,
             "capture": self.output.json || self.output.capture.is_some(),
         });
-        let answer = call(&environment.hub()?, arguments, Hub::state)?;
+        let answer = call(
+            &environment.hub()?,
+            arguments,
+            async |hub, arguments, caller| hub.state(arguments, caller).await,
+        )?;
         if answer.is_error {
             label(BAD, "error", text(&answer.body["warnings"][0]));
         } else if !self.output.json {
@@ -161,10 +222,10 @@ impl Output {
 }
 
 /// Makes the call, then saves and ends whatever it started.
-fn call(
-    hub: &Hub,
+pub(super) fn call(
+    hub: &Arc<Hub>,
     arguments: Value,
-    tool: impl AsyncFnOnce(&Hub, Arguments, &Caller) -> Answer,
+    tool: impl AsyncFnOnce(&Arc<Hub>, Arguments, &Caller) -> Answer,
 ) -> Result<Answer> {
     block_on(async {
         let caller = Caller {
@@ -178,19 +239,66 @@ fn call(
         )
         .await;
         with_progress(|| "saving".into(), hub.close()).await;
-        let notices = hub.take_notices();
-        if !notices.is_empty() {
-            let known = answer.body["warnings"]
-                .as_array()
-                .cloned()
-                .unwrap_or_default();
-            answer.body["warnings"] = known
-                .into_iter()
-                .chain(notices.into_iter().map(Value::from))
-                .collect();
-        }
+        add_warnings(&mut answer, hub.take_notices());
         Ok(answer)
     })
+}
+
+/// A command cannot leave a script behind, so it follows a background script to its end.
+pub(super) async fn execute_to_end(
+    hub: &Arc<Hub>,
+    arguments: Arguments,
+    caller: &Caller,
+) -> Answer {
+    let mut answer = hub.execute(arguments, caller).await;
+    let target = text(&answer.body["app"]).to_owned();
+    let notices = answer.body["warnings"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    while answer.body["status"] == "running" {
+        if caller.cancel.is_cancelled() {
+            hub.stop_jobs();
+        }
+        let _ = tokio::time::timeout(PROGRESS_EVERY, hub.jobs_ended()).await;
+        answer.body = hub.job(&target).unwrap_or_default();
+        let line = text(&answer.body["stdout"])
+            .trim_end()
+            .rsplit(['\n', '\r'])
+            .next();
+        *caller.stage.lock() = format!(
+            "{} s  {}",
+            answer.body["elapsed_s"],
+            cut(line.unwrap_or_default(), 200)
+        );
+        answer.is_error = answer.body["status"] != "ok";
+        if answer.body["status"] != "running" {
+            add_warnings(&mut answer, notices.clone());
+        }
+    }
+    answer
+}
+
+fn add_warnings(answer: &mut Answer, more: Vec<impl Into<Value>>) {
+    if !more.is_empty() {
+        let known = answer.body["warnings"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        answer.body["warnings"] = known
+            .into_iter()
+            .chain(more.into_iter().map(Into::into))
+            .collect();
+    }
+}
+
+/// In a shell, the name of a file that is here means that file.
+fn from_here(words: String) -> String {
+    let path = std::path::absolute(&words)
+        .ok()
+        .filter(|path| path.is_file());
+    path.and_then(|path| path.into_os_string().into_string().ok())
+        .unwrap_or(words)
 }
 
 fn read_script(file: &Path, max_bytes: usize) -> Result<String> {

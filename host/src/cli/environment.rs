@@ -1,5 +1,6 @@
 //! What every command starts from.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -29,7 +30,7 @@ impl Environment {
         Ok((Config::load(&self.paths, &catalog)?, catalog))
     }
 
-    pub fn hub(&self) -> Result<Hub> {
+    pub fn hub(&self) -> Result<Arc<Hub>> {
         let (config, catalog) = self.configuration()?;
         if self.paths.token().exists() {
             Token::load(&self.paths.token())?;

@@ -6,6 +6,7 @@ mod call;
 mod completions;
 mod doctor;
 mod environment;
+mod history;
 mod init;
 pub mod launch;
 mod module;
@@ -48,6 +49,7 @@ enum Command {
     Init(init::Init),
     Run(call::Run),
     State(call::State),
+    History(history::History),
     /// Read and check the audit log
     #[command(subcommand)]
     Audit(audit::AuditCommand),
@@ -92,6 +94,7 @@ fn run(command: Command, bundle: &'static Bundle) -> Result<ExitCode> {
         Command::Run(run) => return run.run(&environment),
         Command::State(state) => return state.run(&environment),
         Command::Audit(audit) => audit::run(audit, &environment.paths.audit_log()),
+        Command::History(history) => return history.run(&environment),
         Command::Module(module) => module.run(&environment),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -26,6 +26,7 @@ const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
 const DAY_S: u64 = 86_400;
+const USUAL_MAX_TIMEOUT_S: u64 = 300;
 
 #[derive(Clone)]
 pub struct Config {
@@ -42,6 +43,7 @@ pub struct Limits {
     pub max_line_bytes: usize,
     pub default_timeout: Duration,
     pub max_timeout: Duration,
+    pub max_job: Duration,
     pub idle_stop: Duration,
     pub max_memory_bytes: u64,
     pub max_processes: u32,
@@ -133,12 +135,20 @@ impl Config {
 impl Limits {
     fn parse(mut hub: Section) -> Result<Self> {
         let seconds = Duration::from_secs;
+        let max_timeout_s = hub.number("max_timeout_s", USUAL_MAX_TIMEOUT_S, 1..=DAY_S)?;
+        // `init` writes the usual value, so only another shows the operator's will.
+        let max_job_s = if max_timeout_s == USUAL_MAX_TIMEOUT_S {
+            3600
+        } else {
+            max_timeout_s
+        };
         let limits = Self {
             max_script_bytes: hub.number("max_script_bytes", 256 * KIB, 1..=64 * MIB)?,
             max_output_bytes: hub.number("max_output_bytes", MIB, 1..=64 * MIB)?,
             max_line_bytes: hub.number("max_line_bytes", 8 * MIB, KIB..=GIB)?,
             default_timeout: seconds(hub.number("default_timeout_s", 30, 1..=DAY_S)?),
-            max_timeout: seconds(hub.number("max_timeout_s", 300, 1..=DAY_S)?),
+            max_timeout: seconds(max_timeout_s),
+            max_job: seconds(hub.number("max_job_s", max_job_s, 1..=7 * DAY_S)?),
             idle_stop: seconds(hub.number("idle_stop_s", 600, 1..=7 * DAY_S)?),
             max_memory_bytes: hub.number("max_memory_bytes", 4 * GIB, MIB..=KIB * GIB)?,
             max_processes: hub.number("max_processes", 64, 1..=32_768)?,

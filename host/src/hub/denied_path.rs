@@ -15,27 +15,49 @@ const MAX_PATH_BYTES: usize = 1024;
 /// `error` is as the hub saw it. An added package's bridge could still make one up, so there the
 /// path must also be one that the script or the operator has named.
 pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String> {
-    let (rights, target) = (policy.rights(), &policy.app.name);
     let is_certain = error.kind == "PermissionError" || error.message.contains("Permission denied");
-    let lies_in = |path: &Path, is_meant: fn(&Purpose) -> bool| {
-        let real = Route::to(path).end;
-        rights
-            .folders
-            .iter()
-            .any(|it| is_meant(&it.purpose) && real.starts_with(&it.real))
-    };
-    let is_readable = |path: &Path| lies_in(path, |_| true) || is_system_readable(path);
+    let is_readable = |path: &Path| lies_in(policy, path, |_| true) || is_system_readable(path);
     let path = paths_in(&error.message, &policy.work_dir).find(|path| {
         let mut last_names = path.iter().rev().take(2).filter(|name| name.len() > 1);
         let is_named = policy.app.module.is_bundled()
             || last_names.any(|name| script.contains(&*name.to_string_lossy()));
         // Applications often report a path that they cannot open as missing or damaged.
         (is_certain || (path.exists() && !is_readable(path)))
-            && (is_named || lies_in(path, Purpose::is_read_root))
-            && !lies_in(path, Purpose::is_written)
+            && (is_named || lies_in(policy, path, Purpose::is_read_root))
+            && !lies_in(policy, path, Purpose::is_written)
     });
-    let path = path.filter(|_| rights.is_confined)?;
+    let path = path.filter(|_| policy.rights().is_confined)?;
+    let folder = if path.is_dir() { &path } else { path.parent()? };
+    let wants_reading = !is_readable(&path) && path.exists();
+    Some(explain(
+        policy,
+        "The script is confined, and ",
+        &path,
+        folder,
+        wants_reading,
+    ))
+}
 
+/// Why the hub itself will not use the file `path` for a target, and the way out.
+pub fn outside(policy: &Policy, path: &Path) -> String {
+    let wants_reading = !lies_in(policy, path, Purpose::is_read_root);
+    explain(
+        policy,
+        "",
+        path,
+        path.parent().unwrap_or(path),
+        wants_reading,
+    )
+}
+
+fn explain(
+    policy: &Policy,
+    opening: &str,
+    path: &Path,
+    folder: &Path,
+    wants_reading: bool,
+) -> String {
+    let target = &policy.app.name;
     let list = |folder: &Path| toml::Value::from(vec![folder.to_string_lossy().as_ref()]);
     let asking = format!(
         "or ask the user to add this under [apps.{target}] in config.toml and restart the hub:"
@@ -46,11 +68,11 @@ pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String
         .ok()
         .and_then(|rest| rest.iter().next())
     {
-        return Some(format!(
+        return format!(
             "{name} is in another target's work directory. Pass files through a write root that both \
              targets have, {asking}\nextra_read_roots = {}",
             list(&work.join(other))
-        ));
+        );
     }
     if policy
         .paths
@@ -58,11 +80,8 @@ pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String
         .iter()
         .any(|own| path.starts_with(own))
     {
-        return Some(format!(
-            "{name} is one of the hub's own files, which no script may reach."
-        ));
+        return format!("{name} is one of the hub's own files, which no script may reach.");
     }
-    let folder = if path.is_dir() { &path } else { path.parent()? };
     let (judge, list) = (
         Judge::new(&policy.config, &policy.paths, &ThisMachine),
         list(folder),
@@ -73,22 +92,31 @@ pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String
         policy.manifest().name
     );
     let mut ways = String::new();
-    if !is_readable(&path) && path.exists() && judge.fault(folder, &Purpose::ReadRoot).is_none() {
+    if wants_reading && judge.fault(folder, &Purpose::ReadRoot).is_none() {
         ways += &format!("\nto read: extra_read_roots = {list} ({command})");
     }
     if judge.fault(folder, &Purpose::WriteRoot).is_none() {
         ways += &format!("\nto write: extra_write_roots = {list} ({command} --write)");
     }
-    let place = match lies_in(&path, Purpose::is_read_root) {
+    let place = match lies_in(policy, path, Purpose::is_read_root) {
         true => "lies in a read-only root",
+        false if opening.is_empty() => "is outside the target's folders",
         false => "is outside what it was granted",
     };
-    let hint = format!("The script is confined, and {name} {place}. Work under LMM_WORK_DIR");
-    Some(if ways.is_empty() {
+    let hint = format!("{opening}{name} {place}. Work under LMM_WORK_DIR");
+    if ways.is_empty() {
         hint
     } else {
         format!("{hint}, {asking}{ways}")
-    })
+    }
+}
+
+fn lies_in(policy: &Policy, path: &Path, is_meant: fn(&Purpose) -> bool) -> bool {
+    let (rights, real) = (policy.rights(), Route::to(path).end);
+    rights
+        .folders
+        .iter()
+        .any(|it| is_meant(&it.purpose) && real.starts_with(&it.real))
 }
 
 /// The paths that a message quotes, or ends with.

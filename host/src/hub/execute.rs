@@ -2,25 +2,22 @@
 
 use std::sync::Arc;
 
-use libremodular_audit::Guard;
-use libremodular_guard::{Approved, Verdict};
+use libremodular_guard::Approved;
 use serde_json::{Value, json};
 
-use super::arguments::{DEFAULT_PICTURE_SIZE, Execute};
+use super::arguments::{Execute, Framing};
 use super::files::Report;
-use super::picture::Capture;
+use super::guarding::is_blank;
+use super::picture::{Capture, Drawing};
 use super::verdict::{self, Conclusion};
-use super::{Answer, Arguments, Hub, Target, denied_path, fit};
+use super::{Answer, Arguments, Hub, Target, denied_path, fit, versions};
 use crate::call::{Call, Caller, ScriptProgress};
 use crate::capability::Script;
-use crate::outcome::{Failure, Outcome, ScriptError};
-use crate::package::fill;
-use crate::policy::Purpose;
-use crate::sync::blocking;
-use crate::text::{cut, sha256, timestamp, without_bom};
+use crate::outcome::{Failure, Outcome};
+use crate::package::manifest::Argument;
+use crate::text::{cut, timestamp};
 
-/// Up to this size the guard is quicker than a hand-over to another thread.
-const INLINE_GUARD_BYTES: usize = 16 << 10;
+const BACKGROUND_HINT: &str = "If the script needs longer, send it with `background` set to true.";
 /// What `last_script` keeps of each text.
 const REMEMBERED_BYTES: usize = 4 << 10;
 
@@ -34,17 +31,29 @@ pub(super) struct Extras {
     pub hint: Option<String>,
     pub files: Report,
     pub capture: Option<Capture>,
+    /// The background script that this call stopped.
+    pub job: Option<Value>,
 }
 
 impl Hub {
-    pub async fn execute(&self, arguments: Arguments, caller: &Caller) -> Answer {
+    pub async fn execute(self: &Arc<Self>, arguments: Arguments, caller: &Caller) -> Answer {
+        if arguments.get("background").is_some_and(|it| it == true) {
+            return self.start_job(arguments, caller).await;
+        }
         let call = self.begin("execute_script", &arguments, caller);
+        self.serve_script(arguments, &call, caller).await
+    }
+
+    pub(super) async fn serve_script(
+        &self,
+        arguments: Arguments,
+        call: &Arc<Call>,
+        caller: &Caller,
+    ) -> Answer {
         let mut extras = Extras::default();
-        let returned = self
-            .admit(self.attempt(arguments, &call, &mut extras))
-            .await;
-        let conclusion = verdict::conclude(&call, returned);
-        self.deliver(&call, caller, conclusion, extras)
+        let returned = self.admit(self.attempt(arguments, call, &mut extras)).await;
+        let conclusion = verdict::conclude(call, returned);
+        self.deliver(call, caller, conclusion, extras)
     }
 
     /// The path of a call: target, size, guard, turn, module. The `started` line is written where
@@ -55,22 +64,99 @@ impl Hub {
         call: &Arc<Call>,
         extras: &mut Extras,
     ) -> Result<Outcome, Failure> {
-        let request = Execute::parse(arguments, &self.config.hub, &mut extras.warnings)?;
-        call.clock.restart(request.timeout);
-        self.note_script(call, &request.script);
+        let mut request = Execute::parse(arguments, &self.config.hub, &mut extras.warnings)?;
+        // A background script's caller waits for its start no longer than for any answer.
+        let usual = request
+            .background
+            .then_some(self.config.hub.default_timeout);
+        call.clock.restart(usual.unwrap_or(request.timeout));
+        self.note_request(call, &request);
         let name = call.record().entry.target_app.clone();
         let target = self.target(&name)?;
-        self.check_size(&request.script)?;
-        let approved = self.guard(target, request.script, call, extras).await?;
+        self.check_size(&request.script, request.needs_no_script())?;
+        target.require(
+            request
+                .document
+                .iter()
+                .map(|_| Argument::Document)
+                .collect(),
+            call,
+        )?;
+        target.choose_document(request.document.clone(), call)?;
+        request
+            .restore
+            .map(|number| target.find_version(number, call))
+            .transpose()?;
+        let approved = self
+            .guard(target, std::mem::take(&mut request.script), call, extras)
+            .await?;
 
+        if request.stop {
+            self.stop_job(target, call, extras).await?;
+        }
         let _turn = self.turn(target, call).await?;
+        let wants_more = request.document.is_some() || request.restore.is_some() || request.capture;
+        if is_blank(approved.text()) && !wants_more {
+            call.record().settle(ScriptProgress::Succeeded);
+            return Ok(Outcome::default());
+        }
+        self.run(target, &request, approved, call, extras).await
+    }
+
+    async fn stop_job(
+        &self,
+        target: &Target,
+        call: &Call,
+        extras: &mut Extras,
+    ) -> Result<(), Failure> {
+        let Some(job) = target.job().filter(|job| job.is_running()) else {
+            extras.warnings.push(
+                "No background script of this hub's was running, so none was stopped.".into(),
+            );
+            return Ok(());
+        };
+        call.report("stopping the background script");
+        let _pause = call.clock.pause();
+        let stopped = job.stop("a call asked for that").await;
+        extras.job = Some(self.describe_job(&job));
+        stopped
+    }
+
+    /// The call has the target's turn.
+    async fn run(
+        &self,
+        target: &Target,
+        request: &Execute,
+        approved: Approved,
+        call: &Arc<Call>,
+        extras: &mut Extras,
+    ) -> Result<Outcome, Failure> {
         let mut guest = self.guest(target, call, false).await?;
         extras.warnings.extend(self.recover_files(target).await);
+        let mut working = target
+            .prepare(request, &mut guest, call, &mut extras.warnings)
+            .await?;
+        if let Some(number) = request.restore {
+            let files = self.watch_files(target, &approved, call).await;
+            let restored = working.restore(number, call).await;
+            extras.files = files.finish(&ScriptProgress::Succeeded).await;
+            restored?;
+            extras.warnings.push(format!(
+                "The work went back to version {number}; what that replaced is in `versions` too."
+            ));
+        }
+        if request.background {
+            call.clock.restart(request.timeout);
+        }
         let files = self.watch_files(target, &approved, call).await;
         let (undo, text) = (request.undo, approved.text().to_owned());
-        let outcome = tokio::select! {
+        let work = async {
+            let outcome = guest.execute(Script { approved, undo }).await?;
+            Ok(working.commit(outcome, call).await)
+        };
+        let outcome: Result<_, Failure> = tokio::select! {
             biased;
-            outcome = guest.execute(Script { approved, undo }) => outcome,
+            outcome = work => outcome,
             never = files.follow() => match never {},
         };
         let progress = call.record().progress.clone();
@@ -81,7 +167,10 @@ impl Hub {
             .clone()
             .filter(|_| target.launcher().is_some());
         extras.hint = error.and_then(|error| denied_path::hint(&target.policy, &text, &error));
-        extras.files = files.finish(&progress).await;
+        extras.files = files
+            .finish(&progress)
+            .await
+            .after(std::mem::take(&mut extras.files));
         extras.warnings.append(&mut extras.files.warnings);
         if !matches!(
             progress,
@@ -90,141 +179,25 @@ impl Hub {
             *target.last_script.lock() = None;
         }
 
-        if request.capture
-            && outcome.is_ok()
-            && matches!(progress, ScriptProgress::Succeeded | ScriptProgress::Failed)
-        {
-            call.clock.restart(self.config.hub.default_timeout);
-            extras.capture = self
-                .capture(
-                    &mut guest,
-                    target,
-                    call,
-                    DEFAULT_PICTURE_SIZE,
-                    &mut extras.warnings,
-                )
-                .await;
+        let has_ended = matches!(progress, ScriptProgress::Succeeded | ScriptProgress::Failed);
+        if request.capture && outcome.is_ok() && has_ended {
+            if call.record().choice.staged.is_none() {
+                // The current document, which the script may have closed or renamed.
+                call.record().choice = Default::default();
+            }
+            let drawing = Drawing {
+                hub: self,
+                guest: &mut guest,
+                target,
+                call,
+                warnings: &mut extras.warnings,
+            };
+            extras.capture = drawing.capture(&Framing::USUAL).await.ok().flatten();
         }
         guest.retire();
+        versions::complete_note(call, extras);
+        extras.warnings.extend(working.keep_version(call).await);
         outcome
-    }
-
-    fn note_script(&self, call: &Call, script: &str) {
-        let entry = &mut call.record().entry;
-        entry.script_bytes = Some(script.len() as u64);
-        entry.script_sha256 = Some(sha256(script));
-        if self.config.security.audit_script_text {
-            let mut text = script.to_owned();
-            self.token().inspect(|token| token.redact(&mut text));
-            entry.script_text = Some(cut(&text, self.config.hub.max_script_bytes));
-        }
-    }
-
-    fn check_size(&self, script: &str) -> Result<(), Failure> {
-        let (size, limit) = (script.len(), self.config.hub.max_script_bytes);
-        if size > limit {
-            return Err(Failure::Denied(format!(
-                "the script has {size} bytes, over max_script_bytes ({limit}); split it, or have it read its data from a file"
-            )));
-        }
-        if without_bom(script).trim().is_empty() {
-            return Err(Failure::Denied(
-                "the script is empty; put the code in `script_content`".into(),
-            ));
-        }
-        Ok(())
-    }
-
-    async fn guard(
-        &self,
-        target: &Target,
-        script: String,
-        call: &Call,
-        extras: &mut Extras,
-    ) -> Result<Approved, Failure> {
-        let manifest = &target.policy.app.module.manifest;
-        if !manifest.is_python() {
-            // Only the kernel stands between such a script and the user's files.
-            if !self.config.security.confine {
-                return Err(Failure::Denied(
-                    "scripts that are not Python run only confined; set confine = true".into(),
-                ));
-            }
-            let language = &manifest.language;
-            extras.warnings.push(format!(
-                "the Python guard did not apply: this target's scripts are {language}"
-            ));
-            call.record().entry.guard = Guard::NotApplicable;
-            return Ok(libremodular_guard::waive(&script));
-        }
-        let policy = self.guard_policy(target);
-        if self.config.security.allow_dangerous_scripts {
-            call.record().entry.guard = Guard::Bypassed;
-            return Ok(
-                blocking(move || libremodular_guard::waive_and_read(&script, &policy)).await,
-            );
-        }
-
-        let is_small = script.len() <= INLINE_GUARD_BYTES;
-        let check = move || libremodular_guard::check(&script, &policy);
-        let verdict = if is_small {
-            check()
-        } else {
-            blocking(check).await
-        };
-        let mut record = call.record();
-        record.entry.guard = Guard::Checked(Vec::new());
-        match verdict {
-            Verdict::Approved { script, warnings } => {
-                extras.guard_warnings = warnings;
-                Ok(script)
-            }
-            Verdict::Refused { ids, reason } => {
-                record.entry.guard = Guard::Checked(ids.into_iter().map(Into::into).collect());
-                record.progress = ScriptProgress::Refused(reason);
-                Err(Failure::Denied("the guard refused the script".into()))
-            }
-            Verdict::SyntaxError {
-                message, traceback, ..
-            } => {
-                record.outcome.error = Some(ScriptError {
-                    kind: "SyntaxError".into(),
-                    message,
-                    traceback,
-                });
-                record.progress = ScriptProgress::Unreadable;
-                Err(Failure::Denied("the script has a syntax error".into()))
-            }
-        }
-    }
-
-    fn guard_policy(&self, target: &Target) -> libremodular_guard::Policy {
-        let (app, work_dir) = (&target.policy.app, &target.policy.work_dir);
-        let work = work_dir.to_string_lossy().into_owned();
-        let mut environment = vec![("LMM_WORK_DIR".to_owned(), work.clone())];
-        let is_launched = target.launcher().is_some();
-        for (name, recipe) in app.module.manifest.recipes.iter().filter(|_| is_launched) {
-            // Only `~` is the user's home there.
-            let profile = self.paths.profile(&app.name, name);
-            environment.push(("HOME".into(), profile.to_string_lossy().into_owned()));
-            for (key, template) in &recipe.env {
-                let value = fill(template, |name| (name == "work").then(|| work.clone()));
-                environment.extend(value.map(|value| (key.clone(), value)));
-            }
-        }
-        libremodular_guard::Policy {
-            work_dir: work_dir.clone(),
-            write_roots: target
-                .policy
-                .rights()
-                .folders_for(Purpose::WriteRoot)
-                .map(|it| it.real.clone())
-                .collect(),
-            home: Some(self.paths.home.clone()),
-            current_dir: is_launched.then(|| work_dir.clone()),
-            environment,
-            application: app.module.manifest.guard.clone(),
-        }
     }
 
     /// Writes the call's last audit line and shapes its answer.
@@ -238,9 +211,10 @@ impl Hub {
         let name = call.record().entry.target_app.clone();
         let target = self.target(&name).ok();
         let is_wanted = !call.clock.is_cancelled();
+        let is_job = call.record().entry.background && conclusion.was_started;
         let outcome = &mut conclusion.outcome;
         call.record().entry.output_bytes = (outcome.stdout.len() + outcome.stderr.len()) as u64;
-        let logged = call.audit(if is_wanted || conclusion.reason.is_none() {
+        let logged = call.audit(if is_wanted || is_job || conclusion.reason.is_none() {
             conclusion.status
         } else {
             "cancelled"
@@ -256,18 +230,23 @@ impl Hub {
 
         if let Some(target) = target {
             outcome.hint = extras.hint.take().or(outcome.hint.take());
-            if is_wanted {
+            if conclusion.status == "timeout" && conclusion.was_started && is_wanted && !is_job {
+                let own = outcome.hint.take().into_iter();
+                outcome.hint = Some(Vec::from_iter(own.chain([BACKGROUND_HINT.into()])).join(" "));
+            }
+            // Nobody may ever ask for a background script's answer, so it takes no notices.
+            if is_wanted && !is_job {
                 extras.warnings.splice(..0, target.take_notices());
-            } else if let Some(launcher) = target.launcher() {
+            } else if !is_wanted && (!is_job || self.is_closing()) {
                 let unheard = extras.warnings.iter().chain(&outcome.warnings);
                 let notices = unheard.map(|warning| format!("Of a cancelled call: {warning}"));
-                launcher.starter.notices.extend(notices);
+                target.leave_notices(notices);
             }
         }
         let was_started = conclusion.was_started;
         let work_dir = target.map(|target| target.policy.work_dir.as_path());
         let answer = fit::script_answer(&name, conclusion, extras, work_dir, &self.frame(caller));
-        if let Some(target) = target.filter(|_| was_started && !is_wanted) {
+        if let Some(target) = target.filter(|_| was_started && !is_wanted && !is_job) {
             *target.last_script.lock() = Some(remembered(&answer.body));
         }
         answer

@@ -16,7 +16,7 @@ use libremodular_sys::folders::Folder;
 const MAX_ANSWER_BYTES: usize = 990_000;
 const MAX_NOTE_BYTES: usize = 8 << 10;
 const MAX_TRACEBACK_BYTES: usize = 32 << 10;
-const MAX_WARNINGS: usize = 20;
+pub const MAX_WARNINGS: usize = 20;
 /// Room for naming the files that output was moved to.
 const SPILL_NOTE_BYTES: usize = 8 << 10;
 const SPILL_FOLDER: &str = ".output";
@@ -84,6 +84,7 @@ pub(super) fn script_answer(
         ("result", Some(result)),
         ("error", Some(json!(outcome.error))),
         ("truncated", Some(truncated.into())),
+        ("job", extras.job),
         ("hint", outcome.hint.map(Into::into)),
         ("rollback", outcome.rollback.map(|it| json!(it))),
         (
@@ -131,6 +132,25 @@ pub(super) fn script_answer(
     }
 }
 
+/// For a background script that has started.
+pub(super) fn running_answer(app: &str, warnings: Vec<String>, frame: &Frame) -> Answer {
+    let mut body = json!({
+        "app": app, "status": "running", "duration_ms": 0, "stdout": "", "stderr": "",
+        "result": null, "error": null, "truncated": false,
+        "hint": "get_state has its progress and its outcome as `job`; `wait_s` there waits for the end.",
+    });
+    if !warnings.is_empty() {
+        body["warnings"] = warnings.into();
+    }
+    redact(&mut body, frame.token.as_ref());
+    shorten_notes(&mut body, frame.room_beside(None));
+    Answer {
+        body,
+        picture: None,
+        is_error: false,
+    }
+}
+
 pub(super) fn state_answer(mut body: Value, picture: Option<Inline>, frame: &Frame) -> Answer {
     let room = frame.room_beside(picture.as_ref());
     redact(&mut body, frame.token.as_ref());
@@ -145,7 +165,7 @@ pub(super) fn state_answer(mut body: Value, picture: Option<Inline>, frame: &Fra
         body["state"] = Value::Null;
         body["warnings"] = json!([STATE_TOO_LARGE]);
     }
-    let is_error = body["state"].is_null();
+    let is_error = body["state"].is_null() && body["job"]["status"] != "running";
     Answer {
         body,
         picture,

@@ -2,25 +2,31 @@
 
 mod arguments;
 mod denied_path;
+mod document;
 mod execute;
 mod files;
 mod fit;
+mod guarding;
+mod job;
 mod overview;
 mod picture;
-mod scale;
 mod state;
 mod target;
 mod verdict;
+mod versions;
+mod working_file;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use futures::FutureExt;
 use libremodular_audit::{Entry, Log};
 use serde_json::{Map, Value};
 use tokio::sync::{OnceCell, Semaphore};
 
-pub use arguments::{MAX_LIMIT, MAX_PICTURE_SIZE};
+pub use arguments::{MAX_LIMIT, MAX_PICTURE_SIZE, MAX_WAIT_S};
+pub use files::{Kept, kept_in};
 use picture::Gallery;
 pub use picture::Inline;
 use target::Target;
@@ -48,6 +54,7 @@ pub struct Hub {
     /// Made by the first call that needs it, so that the handshake never waits for it.
     runtime: OnceCell<Runtime>,
     room: Semaphore,
+    is_closing: AtomicBool,
 }
 
 /// A tool's answer, cut to fit and with the token taken out.
@@ -61,17 +68,18 @@ pub type Arguments = Map<String, Value>;
 
 impl Hub {
     /// Touches no file and starts nothing.
-    pub fn new(paths: Paths, config: Config, catalog: Catalog) -> Self {
-        Self {
+    pub fn new(paths: Paths, config: Config, catalog: Catalog) -> Arc<Self> {
+        Arc::new(Self {
             targets: Target::all(&config, &paths),
             log: Arc::new(Log::new(paths.audit_log())),
             gallery: Arc::new(Gallery::new(paths.captures.clone())),
             runtime: OnceCell::new(),
             room: Semaphore::new(MAX_CALLS_AT_ONCE as usize),
+            is_closing: false.into(),
             paths,
             config,
             catalog,
-        }
+        })
     }
 
     pub fn config(&self) -> &Config {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::arguments::GetState;
-use super::picture::Capture;
+use super::picture::{Capture, Drawing};
 use super::verdict::status_of;
-use super::{Answer, Arguments, HUB, Hub, fit};
+use super::{Answer, Arguments, HUB, Hub, Target, fit};
 use crate::call::{Call, Caller};
+use crate::capability::contract::Page;
 use crate::outcome::{Failure, Versions};
 use crate::text::timestamp;
 
@@ -26,11 +27,24 @@ impl Hub {
         let call = self.begin("get_state", &arguments, caller);
         let name = call.record().entry.target_app.clone();
         let mut warnings = Vec::new();
+        let mut listed = None;
         let looked = self
-            .admit(self.look(&name, arguments, &call, &mut warnings))
+            .admit(self.look(&name, arguments, &call, &mut listed, &mut warnings))
             .await;
+        let target = self.target(&name).ok();
+        let job = target.and_then(Target::job);
+        let job = job.filter(|job| job.is_running() || job.is_on(&name));
+        let status = match &looked {
+            Err(Failure::Busy(_)) if job.as_ref().is_some_and(|job| job.is_running()) => "ok",
+            Err(Failure::NotFound(_)) => "refused",
+            other => other.as_ref().map_or_else(status_of, |_| "ok"),
+        };
         // What cannot be logged is not shown.
-        let logged = call.audit(looked.as_ref().map_or_else(status_of, |_| "ok"));
+        let logged = call.audit(status);
+        let (job, listed) = (
+            job.filter(|_| logged.is_ok()),
+            listed.filter(|_| logged.is_ok()),
+        );
         let looked = logged.map_err(Failure::Denied).and(looked);
 
         let mut body = json!({
@@ -38,12 +52,11 @@ impl Hub {
             "app_version": null,
             "bridge_version": null,
             "captured_at": timestamp(),
-            "connected": matches!(looked, Ok(_) | Err(Failure::Busy(_) | Failure::Failed(_))),
+            "connected": matches!(looked, Ok(_) | Err(Failure::Busy(_) | Failure::Failed(_) | Failure::NotFound(_))),
             "content_origin": if name == HUB { HUB } else { "document" },
             "screenshot": null,
             "state": null,
         });
-        let target = self.target(&name).ok();
         let mut picture = None;
         match looked {
             Ok(view) => {
@@ -63,6 +76,13 @@ impl Hub {
             }
             Err(failure) => warnings.insert(0, failure.message().to_owned()),
         }
+        if let Some(job) = job {
+            body["job"] = self.describe_job(&job);
+        }
+        if let Some((target, page)) = target.zip(listed) {
+            let failed = target.list_versions(&call, page, &mut body).err();
+            warnings.extend(failed.map(|error| format!("{error:#}")));
+        }
         body["warnings"] = warnings.into();
         let own = target.and_then(|target| target.last_script.lock().clone());
         if let Some(last_script) = call.record().last_script.take().or(own) {
@@ -71,21 +91,71 @@ impl Hub {
         fit::state_answer(body, picture, &self.frame(caller))
     }
 
+    /// `listed` becomes the part of `versions` to list, once it is clear whose they are.
     async fn look(
         &self,
         name: &str,
         arguments: Arguments,
         call: &Arc<Call>,
+        listed: &mut Option<Page>,
         warnings: &mut Vec<String>,
     ) -> Result<View, Failure> {
         let request = GetState::parse(arguments, warnings)?;
+        let (framing, asked) = (&request.framing, request.for_the_module());
         if name == HUB {
+            if request.file.is_some() || !asked.is_empty() {
+                return Err(Failure::Denied(
+                    "`hub` has no documents, files or API; name an application as `target_app`"
+                        .into(),
+                ));
+            }
             return Ok(self.overview(call, warnings).await);
         }
         let target = self.target(name)?;
+        if request.file.is_none() {
+            target.require(asked, call)?;
+        }
+        if target.view_set(framing).is_some() && framing.pages.is_some_and(|it| it.only().is_none())
+        {
+            return Err(Failure::Denied(
+                "that `view` is several pictures already; ask for one `page` of it".into(),
+            ));
+        }
+        if let Some(job) = target.job().filter(|_| !request.wait.is_zero()) {
+            call.report("waiting for the background script");
+            let _pause = call.clock.pause();
+            let _ = call
+                .clock
+                .within(tokio::time::timeout(request.wait, job.ended()))
+                .await?;
+        }
+        if let Some(words) = &request.file {
+            let (state, capture) = self.show_file(target, words, framing).await?;
+            let versions = Versions {
+                application: None,
+                bridge: None,
+            };
+            return Ok(View {
+                versions,
+                state,
+                capture: Some(capture).filter(|_| request.capture),
+            });
+        }
+        target.choose_document(request.document.clone(), call)?;
+        *listed = request.api.is_none().then_some(request.page);
+        {
+            let choice = &mut call.record().choice;
+            choice.page = framing.pages.and_then(|it| it.only());
+            choice.view = framing
+                .view
+                .clone()
+                .filter(|_| target.view_set(framing).is_none());
+            choice.api.clone_from(&request.api);
+        }
         let _turn = self.turn(target, call).await?;
         let mut guest = self.guest(target, call, false).await?;
         warnings.extend(self.recover_files(target).await);
+        let _staged = target.stage(call).await?;
         call.report("reading the state");
         let snapshot = guest.state(request.page).await?;
         if snapshot.state.len() > MAX_STATE_BYTES {
@@ -100,10 +170,14 @@ impl Hub {
 
         let mut capture = None;
         if request.capture {
-            call.clock.restart(self.config.hub.default_timeout);
-            capture = self
-                .capture(&mut guest, target, call, request.max_size, warnings)
-                .await;
+            let drawing = Drawing {
+                hub: self,
+                guest: &mut guest,
+                target,
+                call,
+                warnings,
+            };
+            capture = drawing.capture(framing).await?;
         }
         guest.retire();
         warnings.dedup();

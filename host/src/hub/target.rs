@@ -10,6 +10,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard, OnceCell};
 
 use super::Hub;
+use super::job::Job;
 use crate::bridge::Port;
 use crate::call::Call;
 use crate::capability::{Capabilities, Reach};
@@ -31,6 +32,8 @@ pub struct Target {
     pub last_script: Shared<Option<Value>>,
     /// Shared by the targets of one bridge.
     queue: Arc<Mutex<()>>,
+    /// The newest background script. Shared like the queue.
+    pub job: Arc<Shared<Option<Arc<Job>>>>,
     /// Shared by the targets of one module: its code and its digest.
     code: Arc<OnceCell<(Linked, String)>>,
 }
@@ -46,24 +49,25 @@ impl Target {
         let (mut ports, mut codes) = (BTreeMap::new(), BTreeMap::<_, Arc<OnceCell<_>>>::new());
         let targets = config.apps.iter().filter(|app| app.enabled).map(|app| {
             let policy = Policy::new(app, config, paths);
-            let (reach, queue) = match app.socket_port() {
+            let (reach, (queue, job)) = match app.socket_port() {
                 Some(number) => {
                     let new = || {
                         (
                             Arc::new(Port::new(app.module.clone(), number, paths.token())),
-                            Arc::default(),
+                            Default::default(),
                         )
                     };
-                    let (port, queue) = ports.entry(number).or_insert_with(new).clone();
-                    (Reach::Port(port), queue)
+                    let (port, shared) = ports.entry(number).or_insert_with(new).clone();
+                    (Reach::Port(port), shared)
                 }
                 None => (
                     Reach::Launcher(Arc::new(Launcher::new(policy.clone()))),
-                    Arc::default(),
+                    <(Arc<_>, Arc<_>)>::default(),
                 ),
             };
             Self {
                 policy,
+                job,
                 reach,
                 last_script: Shared::default(),
                 code: codes.entry(&app.module.manifest.name).or_default().clone(),
@@ -108,6 +112,16 @@ impl Target {
             .unwrap_or_default()
     }
 
+    /// For a later answer to deliver. A bridge on a port has none.
+    pub fn leave_notices(&self, notices: impl IntoIterator<Item = String>) {
+        self.launcher()
+            .inspect(|it| it.starter.notices.extend(notices));
+    }
+
+    pub fn job(&self) -> Option<Arc<Job>> {
+        self.job.lock().clone()
+    }
+
     pub async fn close(&self) {
         if let Some(launcher) = self.launcher() {
             launcher.close().await;
@@ -144,6 +158,13 @@ impl Hub {
                 _lock: Some(lock(&path("turn")).await?),
                 _queue,
             })
+        };
+        let wait = async {
+            tokio::select! {
+                biased;
+                busy = self.taken_by_job(target) => Err(busy),
+                turn = wait => turn,
+            }
         };
         call.clock.within(wait).await.unwrap_or_else(|expired| {
             Err(Failure::Busy(format!(

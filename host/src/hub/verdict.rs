@@ -52,6 +52,11 @@ pub fn conclude(call: &Call, returned: Result<Outcome, Failure>) -> Conclusion {
     if !was_started && status != "error" {
         outcome = Outcome::default();
     }
+    let is_stopped = matches!(
+        record.progress,
+        ScriptProgress::Stopped | ScriptProgress::Killed(_)
+    );
+    let was_called_off = is_stopped && record.entry.background && call.clock.is_cancelled();
     let has_own_error = record.has_ended && !matches!(record.progress, ScriptProgress::Stopped);
     match status {
         "ok" => (outcome.error, outcome.rollback) = (None, None),
@@ -77,7 +82,7 @@ pub fn conclude(call: &Call, returned: Result<Outcome, Failure>) -> Conclusion {
         call.began.elapsed()
     };
     Conclusion {
-        status,
+        status: if was_called_off { "stopped" } else { status },
         reason,
         duration_ms: millis(record.ran_for.unwrap_or(waited)),
         result: if was_started { result } else { Value::Null },

@@ -29,6 +29,14 @@ impl WarmBridge {
             Some(_) => Some(HandoverLock::take(starter, call, &self.recipe, deadline).await?),
             None => None,
         };
+        if handover.is_some() {
+            starter.notices.extend(
+                self.keep_version(None)
+                    .await
+                    .err()
+                    .map(|error| format!("{error:#}")),
+            );
+        }
         call.report(format!("starting {title}"));
         let (ours, theirs) = channel::socket_pair().context("cannot make a socket pair")?;
         let (mut output, stdout, stderr) = Drain::both().context("cannot make a pipe")?;

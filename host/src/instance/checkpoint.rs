@@ -1,5 +1,6 @@
 //! When a launched bridge saves its work, and following it while it saves aside.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -8,7 +9,10 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use super::Quota;
 use super::warm_bridge::{Instance, InstanceGuard, WarmBridge};
 use crate::bridge::Break;
+use crate::call::Note;
 use crate::outcome::{Failure, Reply};
+use crate::sync::Shared;
+use crate::text::timestamp;
 
 /// Long enough that a burst of calls is not slowed by saving.
 const SAVE_AFTER_IDLE: Duration = Duration::from_secs(2);
@@ -29,6 +33,9 @@ pub(super) struct Checkpoints {
     allowance: u64,
     not_before: Instant,
     under_way: Option<UnderWay>,
+    /// Of the last script that changed something, and of the last that the checkpoint holds.
+    latest: Arc<Shared<Note>>,
+    saving: Arc<Shared<Note>>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,11 +53,31 @@ impl Checkpoints {
             allowance,
             not_before: Instant::now(),
             under_way: None,
+            latest: Arc::default(),
+            saving: Arc::default(),
         }
     }
 }
 
 impl Instance {
+    /// Counts a script as unsaved. One that was taken back has no `note`.
+    pub fn changed(&mut self, note: Option<Arc<Shared<Note>>>) {
+        let earlier = self.checkpoints.latest.clone();
+        let is_shared = self.unsaved() > 0 && !Arc::ptr_eq(&earlier, &self.checkpoints.saving);
+        let note = note
+            .or(is_shared.then(|| earlier.clone()))
+            .unwrap_or_default();
+        let files = if is_shared {
+            earlier.lock().files.clone()
+        } else {
+            Vec::new()
+        };
+        let mut written = note.lock();
+        (written.at, written.files) = (Some(timestamp()), files);
+        self.checkpoints.latest = note.clone();
+        self.handover.iter_mut().for_each(|it| it.changed());
+    }
+
     /// When to begin a checkpoint or go on with one, if no call comes before.
     pub fn save_at(&self) -> Option<Instant> {
         if let Some(under_way) = self.checkpoints.under_way {
@@ -89,6 +116,7 @@ impl WarmBridge {
         let order = match instance.checkpoints.under_way {
             Some(_) => json!({ "resume": true }),
             None => {
+                instance.checkpoints.saving = instance.checkpoints.latest.clone();
                 let quota = Quota(&self.starter.policy);
                 json!({ "room_bytes": quota.room(instance.checkpoints.allowance).await })
             }
@@ -103,7 +131,7 @@ impl WarmBridge {
             .unwrap_or(Err(Break::Silent))
         {
             Ok(reply) => {
-                let went_well = self.take_reply(&mut instance, reply, asked_at);
+                let went_well = self.take_reply(&mut instance, reply, asked_at).await;
                 **held = Some(instance);
                 went_well
             }
@@ -116,7 +144,7 @@ impl WarmBridge {
         }
     }
 
-    fn take_reply(
+    async fn take_reply(
         &self,
         instance: &mut Instance,
         reply: Result<Reply, Failure>,
@@ -153,7 +181,21 @@ impl WarmBridge {
             (Some(problem), _) => self.starter.notices.push(format!(
                 "The checkpoint failed, so recent work is not saved: {problem}"
             )),
-            (None, Some(handover)) => handover.saved(progress.scripts),
+            (None, Some(handover)) => {
+                handover.saved(progress.scripts);
+                let note = instance.checkpoints.saving.lock().clone();
+                let kept = self.keep_version(Some(note)).await;
+                self.starter
+                    .notices
+                    .extend(kept.err().map(|error| format!("{error:#}")));
+                let (whole, keeping) = (
+                    progress.began.elapsed().as_micros(),
+                    now.elapsed().as_micros(),
+                );
+                tracing::debug!(
+                    "checkpoint took {whole} us, of which keeping its version {keeping} us"
+                );
+            }
             (None, None) => {}
         }
         problem.is_none()

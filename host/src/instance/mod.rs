@@ -14,6 +14,7 @@ mod programs;
 mod quota;
 mod starter;
 mod unpack;
+mod versions;
 mod warm_bridge;
 
 use std::collections::BTreeMap;
@@ -62,6 +63,12 @@ impl Launcher {
 
     pub fn bridge(&self, recipe: &str) -> Option<&Arc<WarmBridge>> {
         self.bridges.get(recipe)
+    }
+
+    /// The bridge whose documents live in memory, and so have checkpoints and versions.
+    pub fn keeper(&self) -> Option<&Arc<WarmBridge>> {
+        let mut recipes = self.starter.policy.manifest().recipes.iter();
+        self.bridge(recipes.find(|(_, it)| it.checkpoint.is_some())?.0)
     }
 
     /// How many processes wait for a later call.

@@ -98,6 +98,7 @@ impl Process {
         };
         let mut stdout = Drain::new(stdout, Keep::First(call.max_output_bytes + OVERSHOOT));
         call.before_send()?;
+        call.started.raise_for_good();
         let exchange = async {
             // A program may end without reading it all; its status tells.
             let _ = stdin.write_all(script.text().as_bytes()).await;

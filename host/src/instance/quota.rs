@@ -68,7 +68,7 @@ impl Quota<'_> {
     }
 
     /// How many more bytes fit.
-    pub(super) async fn room(&self, allowance: u64) -> u64 {
+    pub async fn room(&self, allowance: u64) -> u64 {
         allowance.saturating_sub(self.used().await.bytes)
     }
 

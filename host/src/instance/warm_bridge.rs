@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 use libremodular_sys::process_tree::{Ending, Tree};
-use serde_json::{Map, Value};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -14,7 +13,7 @@ use super::checkpoint::Checkpoints;
 use super::drain::Drain;
 use super::handover_lock::HandoverLock;
 use super::{Quota, Starter};
-use crate::bridge::{Break, Connection, Job, Place};
+use crate::bridge::{Break, Connection, Job, Operation, Place};
 use crate::call::{Call, ScriptProgress};
 use crate::outcome::{Failure, Reply, Rollback, Versions};
 use crate::sync::{Shared, spawned};
@@ -37,6 +36,8 @@ pub struct WarmBridge {
     pub(super) idling: Shared<Option<DropGuard>>,
     /// Ends a start that nobody waits for.
     pub(super) closing: Shared<CancellationToken>,
+    /// The version that a call is going back to.
+    pub(super) restoring: Shared<Option<u64>>,
 }
 
 pub(super) struct Instance {
@@ -67,6 +68,7 @@ impl WarmBridge {
             instance: Arc::default(),
             closing: Shared::default(),
             idling: Shared::default(),
+            restoring: Shared::default(),
         })
     }
 
@@ -91,8 +93,12 @@ impl WarmBridge {
         }
         if let Err(broken) = ran {
             let is_silent = matches!(broken, Break::Silent);
+            // The checkpoint that was made for a background script is what comes back.
+            let is_undone = call.record().entry.background
+                && instance.handover.is_some()
+                && instance.unsaved() == 0;
             let account = self.discard_instance(instance, broken).await;
-            call.record().outcome.rollback = None;
+            call.record().outcome.rollback = is_undone.then_some(Rollback::Complete);
             call.record().settle(if is_silent {
                 ScriptProgress::Killed(account)
             } else {
@@ -100,14 +106,14 @@ impl WarmBridge {
             });
             return Ok(());
         }
-        let left_a_trace = {
+        let (is_kept, has_switched, only_read) = {
             let record = call.record();
-            !matches!(record.progress, ScriptProgress::Declined(_))
-                && !record.only_read
-                && record.outcome.rollback != Some(Rollback::Complete)
+            let is_kept = !matches!(record.progress, ScriptProgress::Declined(_))
+                && record.outcome.rollback != Some(Rollback::Complete);
+            (is_kept, record.has_switched, record.only_read)
         };
-        if let Some(handover) = instance.handover.as_mut().filter(|_| left_a_trace) {
-            handover.changed();
+        if has_switched || (is_kept && !only_read) {
+            instance.changed(is_kept.then(|| call.note.clone()));
         }
         self.put_back(held, instance);
         Ok(())
@@ -116,8 +122,7 @@ impl WarmBridge {
     pub async fn call(
         self: &Arc<Self>,
         call: &Arc<Call>,
-        operation: &str,
-        arguments: Map<String, Value>,
+        operation: Operation,
     ) -> Result<Reply, Failure> {
         let (held, mut instance) = self.take(call, false).await?;
         // Giving up means ending the application, which a mere cancellation is not worth.
@@ -127,11 +132,11 @@ impl WarmBridge {
         } else {
             EXIT_WAIT
         };
-        let late = format!("{} during `{operation}`.", call.clock.cause());
-        let (bridge, operation, cause) = (self.clone(), operation.to_owned(), late.clone());
+        let late = format!("{} during `{}`.", call.clock.cause(), operation.name);
+        let (bridge, cause) = (self.clone(), late.clone());
         let exchange = spawned(async move {
             let connection = &mut instance.connection;
-            let reply = connection.call(bridge.place(), &operation, arguments, deadline);
+            let reply = connection.call(bridge.place(), operation, deadline);
             match timeout_at(deadline + grace, reply)
                 .await
                 .unwrap_or(Err(Break::Silent))
@@ -170,10 +175,7 @@ impl WarmBridge {
         call: &Arc<Call>,
         verify: bool,
     ) -> Result<(InstanceGuard, Instance), Failure> {
-        let patience = call
-            .clock
-            .deadline()
-            .saturating_duration_since(Instant::now());
+        let patience = call.clock.left();
         let mut held = self.wait_for_instance(call, patience).await?;
         if verify && held.is_some() {
             // A greeting is on the clock, or a slow bridge could stretch a call a thousandfold.
@@ -196,7 +198,7 @@ impl WarmBridge {
     }
 
     /// Waiting for a checkpoint takes none of a script's time, but no longer than that time.
-    async fn wait_for_instance(
+    pub(super) async fn wait_for_instance(
         &self,
         call: &Call,
         patience: Duration,

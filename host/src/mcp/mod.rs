@@ -44,8 +44,7 @@ struct Server {
 }
 
 /// Serves until the client closes standard input or `stop` is cancelled.
-pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
-    let hub = Arc::new(hub);
+pub async fn serve(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     let outbox = Outbox::open(io::stdout(), stop.clone())?;
     let stdio = Streams::open(io::stdin(), hub.config().hub.max_line_bytes, outbox.clone())?;
     let server = Server { hub: hub.clone() };
@@ -55,6 +54,7 @@ pub async fn serve(hub: Hub, stop: CancellationToken) -> Result<()> {
     }
     // Calls in progress stop their scripts and write their last audit line.
     stop.cancel();
+    hub.stop_jobs();
     let _ = timeout(LEAVE_STEP, hub.idle()).await;
     let _ = tokio::join!(
         timeout(LEAVE_STEP, outbox.flushed()),

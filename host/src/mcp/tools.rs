@@ -3,7 +3,7 @@
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::hub::{Hub, MAX_LIMIT, MAX_PICTURE_SIZE};
+use crate::hub::{Hub, MAX_LIMIT, MAX_PICTURE_SIZE, MAX_WAIT_S};
 
 pub const EXECUTE: &str = "execute_script";
 pub const STATE: &str = "get_state";
@@ -25,7 +25,8 @@ read `reason`, `error`, `hint` and `rollback` before you try again.";
 
 const STATE_DESCRIPTION: &str = "\
 Describes an application's open documents and returns a picture of the current one, changing \
-nothing. A long list `x` is paged, and `x_total` gives its length. The target \"hub\" lists the \
+nothing. `document`, `page`, `region` and `view` choose what to see; no script is needed to turn a \
+page or to zoom. A long list `x` is paged, and `x_total` gives its length. The target \"hub\" lists the \
 enabled targets with their `usage`.";
 
 pub fn list(hub: &Hub) -> Vec<Tool> {
@@ -36,17 +37,30 @@ pub fn list(hub: &Hub) -> Vec<Tool> {
         limits.default_timeout.as_secs(),
         limits.max_timeout.as_secs(),
     );
+    let job = limits.max_job.as_secs();
     let execute = json!({
         "target_app": property("string", &format!("The application. Enabled: {enabled}")),
-        "script_content": property("string", "The whole script."),
+        "script_content": property("string", "The whole script. May be empty with document, stop or restore."),
+        "document": property("string", "The document to work on: an open one's name, or a file's path, which is opened."),
+        "description": property("string", "One line for people. It names the undo step and the version."),
         "timeout_s": property("number", &format!("Seconds until the script is stopped. Default {usual}, at most {longest}.")),
         "capture": property("boolean", "Also return a picture of the document afterwards. Default false."),
         "undo": property("boolean", "Make the script one undo step and roll it back if it fails. Default true."),
+        "background": property("boolean", &format!("For a script that may take over 50 s, such as a render: answer once it has started, then follow `job` in get_state. timeout_s is then at most {job}, its default.")),
+        "stop": property("boolean", "First stop the background script and roll it back."),
+        "restore": property("integer", "First go back to this `version`, from `versions` in get_state. That can be undone the same way."),
     });
     let state = json!({
         "target_app": property("string", &format!("\"hub\", or an application. Enabled: {enabled}")),
         "capture": property("boolean", "Return a picture. Default true."),
         "max_size": property("integer", &format!("The picture's longest side in pixels. Default 1024, at most {MAX_PICTURE_SIZE}.")),
+        "document": property("string", "Another open document, by name or path. It does not become the current one."),
+        "page": property("string", "Pages, slides, sheets or frames, from 1: \"3\", \"2-5\" or \"all\". Several make one contact sheet of up to 24; raise max_size to read it."),
+        "region": { "type": "array", "items": { "type": "number" }, "description": "Zoom: [left, top, right, bottom] as fractions of the picture, drawn anew in more detail." },
+        "view": property("string", "A camera, object, layer, element or cell range to show, as the target's usage lists."),
+        "file": property("string", "Show this PNG or JPEG, such as an export, in place of the document."),
+        "api": property("string", "Words to search the application's API for. The state is then the matches, with signatures."),
+        "wait_s": property("number", &format!("First wait up to this long, at most {MAX_WAIT_S}, for the background script to end.")),
         "offset": property("integer", "The first entry of each long list. Default 0."),
         "limit": property("integer", &format!("Entries of each long list. Default 100, at most {MAX_LIMIT}.")),
     });

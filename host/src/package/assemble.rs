@@ -54,15 +54,17 @@ impl Module {
             writeln!(sources, "{}: {},", literal(&path), literal(&text))?;
         }
 
+        let honoured = self.manifest.targets.iter().flat_map(|it| &it.honours);
         let or_none = |value: Option<String>| value.unwrap_or_else(|| "None".into());
         let token_path = settings.token_path.as_ref();
         let payload = format!(
-            "{PAYLOAD} = {{\n'settings': {{'module': {}, 'version': {}, 'port': {}, 'token_path': {}, 'values': {}}},\n'sources': {{\n{sources}}}}}",
+            "{PAYLOAD} = {{\n'settings': {{'module': {}, 'version': {}, 'port': {}, 'token_path': {}, 'values': {}, 'honours': {}}},\n'sources': {{\n{sources}}}}}",
             literal(&self.manifest.name),
             literal(crate::VERSION),
             or_none(settings.port.map(|port| port.to_string())),
             or_none(token_path.map(|path| literal(&path.to_string_lossy()))),
             serde_json::to_string(&settings.values)?,
+            serde_json::to_string(&Vec::from_iter(honoured))?,
         );
         let lines = self.bundle.bootstrap.lines();
         let lines = lines.map(|line| match line.starts_with(PAYLOAD) {

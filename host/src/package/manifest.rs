@@ -42,6 +42,12 @@ pub struct Manifest {
     /// Patterns for the names of what the application leaves beside a file when killed saving it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub temporary_files: Vec<String>,
+    /// The file in the work directory that is the document, for a module that keeps none open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub working_file: Option<String>,
+    /// Opening a document closes the one before.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub one_document: bool,
     pub launch: Option<Launch>,
     pub addon: Option<Addon>,
 }
@@ -51,6 +57,34 @@ pub struct Manifest {
 pub struct Target {
     pub name: String,
     pub usage: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub honours: Vec<Argument>,
+    /// Views that stand for a contact sheet of others.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub view_sets: BTreeMap<String, Vec<String>>,
+}
+
+/// The tools' arguments that only a module can act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Argument {
+    Document,
+    Page,
+    Region,
+    View,
+    Api,
+}
+
+impl Argument {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Document => "document",
+            Self::Page => "page",
+            Self::Region => "region",
+            Self::View => "view",
+            Self::Api => "api",
+        }
+    }
 }
 
 #[derive(Debug, Deserialize, Serialize)]

@@ -14,6 +14,7 @@ const MAX_NAME_BYTES: usize = 40;
 /// Every enabled target's text is in each answer about the hub.
 const MAX_USAGE_BYTES: usize = 599;
 const MAX_TARGETS: usize = 16;
+const MAX_VIEWS_IN_SET: usize = 9;
 /// Each recipe may keep a process warm, with limits of its own.
 const MAX_RECIPES: usize = 8;
 const MAX_START_TIMEOUT_S: u64 = 300;
@@ -44,6 +45,10 @@ pub fn validate(manifest: &Manifest) -> Result<()> {
             "[bridge] file must be a plain name that ends in .py"
         );
     }
+    ensure!(
+        manifest.working_file.as_deref().is_none_or(is_identifier),
+        "working_file must be a plain name"
+    );
     for pattern in &manifest.temporary_files {
         ensure!(
             glob::Pattern::new(pattern).is_ok() && !pattern.contains('/'),
@@ -103,6 +108,14 @@ fn targets(manifest: &Manifest) -> Result<()> {
     let mut seen = HashSet::new();
     for target in &manifest.targets {
         name(&target.name)?;
+        for (set, views) in &target.view_sets {
+            name(set)?;
+            ensure!(
+                (2..=MAX_VIEWS_IN_SET).contains(&views.len())
+                    && views.iter().all(|it| is_identifier(it)),
+                "view_sets: `{set}` must list 2 to {MAX_VIEWS_IN_SET} plain names"
+            );
+        }
         ensure!(
             seen.insert(&target.name),
             "target `{}` is declared twice",

@@ -83,6 +83,11 @@ impl Paths {
         self.data.join("replaced").join(target)
     }
 
+    /// The target's kept versions.
+    pub fn versions(&self, target: &str) -> PathBuf {
+        self.data.join("versions").join(target)
+    }
+
     pub fn modules(&self) -> PathBuf {
         self.data.join("modules")
     }
@@ -112,6 +117,7 @@ impl Paths {
             self.modules(),
             self.work_dir(""),
             self.replaced(""),
+            self.versions(""),
             self.cache.clone(),
             self.captures.clone(),
         ];

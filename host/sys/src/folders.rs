@@ -82,6 +82,11 @@ impl Folder {
         Ok(Self(open()?))
     }
 
+    /// Opens a folder of the hub's own, and makes nothing.
+    pub fn open_existing(path: &Path) -> io::Result<Self> {
+        Dir::open_ambient_dir(path, ambient_authority()).map(Self)
+    }
+
     /// Opens an absolute path, and fails if there is a link anywhere in it.
     pub fn open_without_links(path: &Path) -> io::Result<Self> {
         let top = path.ancestors().last().unwrap_or(path);
@@ -120,14 +125,38 @@ impl Folder {
 
     /// Replaces the file in one step, and makes the folders above it.
     pub fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.replace(name, |parent, draft| {
+            new_file(parent, draft)?.write_all(bytes)
+        })
+    }
+
+    /// Makes `new_name` in `other` a second name of a regular file, in one step. Across file
+    /// systems it is a copy, with the same time of modification.
+    pub fn share(&self, name: &str, other: &Self, new_name: &str) -> io::Result<()> {
+        let (from, last) = self.parent(name, false)?;
+        other.replace(new_name, |parent, draft| {
+            if from.hard_link(last, parent, draft).is_err() {
+                let (mut source, mut copy) = (self.open(name)?, new_file(parent, draft)?);
+                io::copy(&mut source, &mut copy)?;
+                copy.set_modified(source.metadata()?.modified()?)?;
+            }
+            let is_regular = parent.symlink_metadata(draft)?.is_file();
+            is_regular.then_some(()).ok_or_else(not_plain)
+        })
+    }
+
+    fn replace(
+        &self,
+        name: &str,
+        make: impl FnOnce(&Dir, &str) -> io::Result<()>,
+    ) -> io::Result<()> {
         let (parent, last) = self.parent(name, true)?;
         let random = getrandom::u64().map_err(|_| ErrorKind::Other)?;
-        let (draft, mut options) = (format!(".draft-{random:016x}"), OpenOptions::new());
-        let mut file = open_file(&parent, &draft, options.write(true).create_new(true))?;
-        let written = file
-            .write_all(bytes)
-            .and_then(|()| parent.rename(&draft, &parent, last));
-        written.inspect_err(|_| drop(parent.remove_file(&draft)))
+        let draft = format!(".draft-{random:016x}");
+        let replaced = make(&parent, &draft).and_then(|()| parent.rename(&draft, &parent, last));
+        // Renaming one name of a file over another leaves both.
+        let _ = parent.remove_file(&draft);
+        replaced
     }
 
     /// Moves a regular file. A folder could take the paths of other things with it.
@@ -220,6 +249,10 @@ impl Folder {
                 .map_err(|error| explained(error, &dir, part))
         })
     }
+}
+
+fn new_file(dir: &Dir, name: &str) -> io::Result<File> {
+    open_file(dir, name, OpenOptions::new().write(true).create_new(true))
 }
 
 fn open_file(dir: &Dir, name: &str, options: &mut OpenOptions) -> io::Result<File> {

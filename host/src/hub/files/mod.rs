@@ -14,10 +14,11 @@ use libremodular_guard::Approved;
 use libremodular_sys::folders::restore_rights;
 
 use changes::Snapshot;
-use roots::Roots;
+pub use roots::Roots;
 pub use spares::Replaced;
 use spares::Spares;
 use store::Store;
+pub use store::{Kept, kept_in};
 
 use super::{Hub, Target};
 use crate::call::{Call, ScriptProgress};
@@ -38,6 +39,18 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
+impl Report {
+    /// Puts `earlier`, of the same call, before this one.
+    pub fn after(mut self, earlier: Self) -> Self {
+        self.changed.retain(|file| !earlier.changed.contains(file));
+        self.changed.splice(..0, earlier.changed);
+        self.is_incomplete |= earlier.is_incomplete;
+        self.replaced.splice(..0, earlier.replaced);
+        self.warnings.splice(..0, earlier.warnings);
+        self
+    }
+}
+
 /// The files as a script found them.
 pub struct Watch {
     snapshot: Snapshot,
@@ -54,20 +67,20 @@ impl Hub {
         script: &Approved,
         call: &Call,
     ) -> Watch {
-        let (roots, may_save) = (Roots(target.policy.rights()), script.may_save());
+        let choice = call.record().choice.clone();
+        let roots = Roots(target.policy.rights());
+        let may_save = script.may_save() || choice.staged.is_some();
         let is_launched = target.launcher().is_some();
         let is_confined = is_launched && self.config.security.confine;
         let (store, named) = (self.store(target), script.files().named.clone());
         let policy = target.policy.clone();
-        let left = call
-            .clock
-            .deadline()
-            .saturating_duration_since(tokio::time::Instant::now());
+        let left = call.clock.left();
         let has_write_roots = roots.write().next().is_some();
         let look = move || {
             let mut snapshot = Snapshot::take(&roots, may_save);
             let spares = (may_save && has_write_roots).then(|| {
                 let mut paths = roots.existing_or_new(named);
+                paths.extend(choice.path);
                 if is_launched {
                     paths.extend(CheckpointFolder::of(&policy.work_dir).open_files());
                 }
@@ -165,7 +178,7 @@ impl Watch {
         {
             // A confined program cannot set a mode, so a file that it swaps in has lost it.
             if self.is_confined
-                && let Ok(file) = self.roots.read(path)
+                && let Ok(file) = self.roots.open(path)
             {
                 restore_rights(&file, before);
             }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, Error};
+use std::io::{self, Error, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -67,30 +67,67 @@ impl Roots {
         self.with(path, |root, name| Ok(root.mark(name))).ok()?
     }
 
-    pub fn read(&self, path: &Path) -> io::Result<File> {
-        self.with(path, Folder::open)
-    }
-
     pub fn write_back(&self, path: &Path, mut bytes: File, mark: &Mark) -> io::Result<()> {
-        let mut file = self.with(path, Folder::overwrite)?;
+        let mut file = self.with_written(path, Folder::overwrite)?;
         io::copy(&mut bytes, &mut file)?;
         file.set_modified(mark.modified)?;
         restore_rights(&file, mark);
         file.sync_all()
     }
 
-    /// Through a handle that follows no link, even if a script has swapped a folder for one.
-    pub fn with<T>(
+    /// The folder that lets the target read `path`, and the name below it. `path` has no `..`.
+    pub fn holding<'a>(&self, path: &'a Path) -> Option<(&policy::Folder, &'a str)> {
+        let read = self.0.folders.iter().filter(|it| it.purpose.is_read_root());
+        self.all().chain(read).find_map(|root| {
+            let below = path
+                .strip_prefix(&root.real)
+                .or_else(|_| path.strip_prefix(&root.named))
+                .ok()?;
+            let is_hidden = !matches!(root.purpose, Purpose::Work | Purpose::SharedWork)
+                && self
+                    .0
+                    .hidden
+                    .iter()
+                    .any(|own| root.real.join(below).starts_with(own));
+            Some((root, below.to_str()?)).filter(|_| !is_hidden)
+        })
+    }
+
+    /// A regular file that the target may read, reached past no link.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        self.with(path, Folder::open)
+    }
+
+    /// In place, so that its mode and its other names stay. If that fails, `earlier` goes back.
+    pub fn overwrite(&self, path: &Path, bytes: &[u8], earlier: &[u8]) -> io::Result<()> {
+        let write = |bytes| {
+            let mut file = self.with_written(path, Folder::overwrite)?;
+            file.write_all(bytes).and_then(|()| file.sync_all())
+        };
+        write(bytes).inspect_err(|_| drop(write(earlier)))
+    }
+
+    /// Like [`Self::with`], only where the target may write.
+    pub fn with_written<T>(
         &self,
         path: &Path,
         action: impl FnOnce(&Folder, &str) -> io::Result<T>,
     ) -> io::Result<T> {
-        let mut holding = self
-            .all()
-            .filter_map(|root| Some((root, path.strip_prefix(&root.named).ok()?.to_str()?)));
-        let (root, name) = holding
-            .next()
-            .ok_or_else(|| Error::other("it is in no write root"))?;
+        match self.holding(path) {
+            Some((root, _)) if root.purpose.is_written() => self.with(path, action),
+            _ => Err(Error::other("it is in no write root")),
+        }
+    }
+
+    /// Through a handle that follows no link, even if a script has swapped a folder for one.
+    fn with<T>(
+        &self,
+        path: &Path,
+        action: impl FnOnce(&Folder, &str) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let (root, name) = self
+            .holding(path)
+            .ok_or_else(|| Error::other("it is in no root"))?;
         action(&Folder::open_without_links(&root.real)?, name)
     }
 }

@@ -232,7 +232,7 @@ impl Spares {
                 // A pattern may also fit somebody's work.
                 && keep(&self.store, roots, &path).is_ok()
             {
-                let _ = roots.with(&path, Folder::remove);
+                let _ = roots.with_written(&path, Folder::remove);
             }
         }
     }
@@ -278,5 +278,5 @@ impl Version {
 }
 
 fn keep(store: &Store, roots: &Roots, path: &Path) -> Result<PathBuf> {
-    store.keep(roots.read(path)?, path)
+    store.keep(roots.open(path)?, path)
 }

@@ -16,6 +16,37 @@ const MAX_NAME_BYTES: usize = 200;
 /// Holds a record for each running script.
 const RUNNING: &str = ".running";
 
+const TIME: &str = "%Y%m%dT%H%M%S%6fZ";
+
+/// The earlier bytes of a file.
+#[derive(serde::Serialize)]
+pub struct Kept {
+    /// When it was written over.
+    pub at: String,
+    pub name: String,
+    pub kept: String,
+}
+
+/// The newest first.
+pub fn kept_in(folder: &Path) -> Vec<Kept> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let described = entries.filter_map(|entry| {
+        let whole = entry.file_name().into_string().ok()?;
+        let (time, name) = whole.split_once('-')?;
+        let time = chrono::NaiveDateTime::parse_from_str(time, TIME)
+            .ok()?
+            .and_utc();
+        Some(Kept {
+            at: time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true),
+            name: name.into(),
+            kept: entry.path().to_string_lossy().into(),
+        })
+    });
+    let mut files: Vec<_> = described.collect();
+    files.sort_by(|a, b| b.kept.cmp(&a.kept));
+    files
+}
+
 #[derive(Clone)]
 pub struct Store {
     folder: PathBuf,
@@ -42,7 +73,7 @@ impl Store {
         private_file::create_folder(&self.folder)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
-        let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%6fZ");
+        let time = chrono::Utc::now().format(TIME);
         let kept = self.folder.join(format!("{time}-{name}"));
         let mut copy = tempfile::NamedTempFile::with_prefix_in("0-", &self.folder)?;
         io::copy(&mut file, copy.as_file_mut())?;

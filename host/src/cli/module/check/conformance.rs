@@ -1,6 +1,7 @@
 //! What every target must do, tried through the hub's two tools.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -64,7 +65,7 @@ pub async fn run(
 }
 
 struct Trial<'a> {
-    hub: &'a Hub,
+    hub: &'a Arc<Hub>,
     caller: &'a Caller,
     target: &'a str,
 }

@@ -15,7 +15,7 @@ use crate::user::{Paths, Token};
 use libremodular_sys::private_file;
 
 pub struct Stage {
-    pub hub: Hub,
+    pub hub: std::sync::Arc<Hub>,
     /// In a socket mode, the bridge for the author to load.
     pub bridge_file: Option<PathBuf>,
     _home: TempDir,

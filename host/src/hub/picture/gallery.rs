@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::Cursor;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,10 +11,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageFormat, ImageReader};
 
 use super::scale::shrink;
-use super::{Hub, Target};
-use crate::call::Call;
-use crate::runtime::Guest;
-use crate::sync::{Shared, blocking};
+use crate::sync::Shared;
 use crate::text::sha256;
 use libremodular_sys::private_file;
 
@@ -44,36 +40,6 @@ pub struct Gallery {
     last: Shared<Option<((String, u32), Inline)>>,
 }
 
-impl Hub {
-    /// A picture that cannot be had is a warning, not a failure.
-    pub(super) async fn capture(
-        &self,
-        guest: &mut Guest,
-        target: &Target,
-        call: &Call,
-        max_size: u32,
-        warnings: &mut Vec<String>,
-    ) -> Option<Capture> {
-        call.report("drawing the picture");
-        let kept = match guest.capture(max_size).await {
-            Ok(picture) => {
-                warnings.extend(picture.warnings);
-                let (gallery, name, png) = (
-                    Arc::clone(&self.gallery),
-                    target.name().to_owned(),
-                    picture.png?,
-                );
-                blocking(move || gallery.keep(&name, &png, max_size))
-                    .await
-                    .map_err(|error| format!("{error:#}"))
-            }
-            Err(failure) => Err(failure.message().to_owned()),
-        };
-        kept.inspect_err(|problem| warnings.push(format!("no picture: {problem}")))
-            .ok()
-    }
-}
-
 impl Gallery {
     pub fn new(folder: PathBuf) -> Self {
         Self {
@@ -82,12 +48,24 @@ impl Gallery {
         }
     }
 
-    fn keep(&self, target: &str, png: &[u8], max_size: u32) -> Result<Capture> {
-        ensure!(
-            png.len() <= MAX_PNG_BYTES,
-            "the module's picture is over {} MiB",
-            MAX_PNG_BYTES >> 20
-        );
+    /// So that only one picture is in memory unpacked.
+    pub(super) fn one_at_a_time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _alone = self.last.lock();
+        work()
+    }
+
+    /// A detail of a few pixels is enlarged, so that the model can make them out.
+    pub(super) fn keep(
+        &self,
+        target: &str,
+        mut png: Vec<u8>,
+        max_size: u32,
+        is_detail: bool,
+    ) -> Result<Capture> {
+        if is_detail {
+            png = self.one_at_a_time(|| enlarged(png, max_size))?;
+        }
+        let png = png.as_slice();
         let key = (sha256(png), max_size);
         // Held throughout, so that only one picture is in memory unpacked.
         let mut last = self.last.lock();
@@ -133,13 +111,7 @@ impl Gallery {
 
 /// The PNG itself where it fits; else scaled; else as JPEG, smaller until it does.
 fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
-    let mut limits = image::Limits::default();
-    (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
-    let mut reader = ImageReader::with_format(Cursor::new(png), ImageFormat::Png);
-    reader.limits(limits);
-    let not_png =
-        || format!("the module's picture is not a PNG of at most {MAX_SIDE} pixels a side");
-    let mut image = reader.decode().with_context(not_png)?;
+    let mut image = decode(png)?;
     let encoded = |mime_type, bytes: &[u8]| {
         (bytes.len() <= MAX_INLINE_BYTES).then(|| Inline {
             mime_type,
@@ -152,8 +124,7 @@ fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
     } else if let Some(inline) = encoded("image/png", png) {
         return Ok(inline);
     }
-    let mut bytes = Vec::new();
-    image.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
+    let mut bytes = as_png(&image)?;
     if let Some(inline) = encoded("image/png", &bytes) {
         return Ok(inline);
     }
@@ -169,8 +140,45 @@ fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
     }
 }
 
-/// JPEG has no transparency, and what is under a clear pixel is arbitrary.
-fn on_white(image: &DynamicImage) -> DynamicImage {
+pub(super) fn decode(png: &[u8]) -> Result<DynamicImage> {
+    ensure!(
+        png.len() <= MAX_PNG_BYTES,
+        "the module's picture is over {} MiB",
+        MAX_PNG_BYTES >> 20
+    );
+    let mut limits = image::Limits::default();
+    (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));
+    let mut reader = ImageReader::with_format(Cursor::new(png), ImageFormat::Png);
+    reader.limits(limits);
+    let not_png =
+        || format!("the module's picture is not a PNG of at most {MAX_SIDE} pixels a side");
+    reader.decode().with_context(not_png)
+}
+
+pub(super) fn as_png(image: &DynamicImage) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    image.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
+    Ok(bytes)
+}
+
+/// By a whole factor, so that each pixel stays a square of its own colour.
+fn enlarged(png: Vec<u8>, max_size: u32) -> Result<Vec<u8>> {
+    let image = decode(&png)?;
+    let (width, height) = (image.width(), image.height());
+    let factor = max_size / width.max(height);
+    if factor < 2 {
+        return Ok(png);
+    }
+    let small = image.into_rgba8();
+    let pixel = |x, y| small[(x / factor, y / factor)];
+    as_png(&image::RgbaImage::from_fn(width * factor, height * factor, pixel).into())
+}
+
+/// What is under a clear pixel is arbitrary.
+pub(super) fn on_white(image: &DynamicImage) -> DynamicImage {
+    if !image.color().has_alpha() {
+        return image.to_rgb8().into();
+    }
     let mut page =
         image::RgbaImage::from_pixel(image.width(), image.height(), image::Rgba([255; 4]));
     image::imageops::overlay(&mut page, &image.to_rgba8(), 0, 0);

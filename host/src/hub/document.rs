@@ -1,0 +1,67 @@
+//! The arguments that name a file, and whether the target takes an argument at all.
+
+use std::path::{Path, PathBuf};
+
+use libremodular_sys::folders::Route;
+
+use super::files::Roots;
+use super::{Target, denied_path};
+use crate::call::Call;
+use crate::outcome::Failure;
+use crate::package::manifest::Argument;
+
+impl Target {
+    /// Refuses what the manifest does not list. A bridge on a port is held to its greeting too.
+    pub(super) fn require(&self, asked: Vec<Argument>, call: &Call) -> Result<(), Failure> {
+        let declared = self.policy.manifest().target(self.name());
+        let honoured = declared.map(|it| it.honours.as_slice()).unwrap_or_default();
+        if let Some(argument) = asked.iter().find(|it| !honoured.contains(it)) {
+            let others: Vec<_> = honoured.iter().map(|it| it.name()).collect();
+            let takes = match others.join(", ") {
+                none if none.is_empty() => "a newer version of its module may take it".into(),
+                some => format!("it takes: {some}"),
+            };
+            let (name, argument) = (self.name(), argument.name());
+            return Err(Failure::Denied(format!(
+                "`{name}` does not take `{argument}`; leave that out; {takes}"
+            )));
+        }
+        call.record().must_honour = asked.into_iter().map(Argument::name).collect();
+        Ok(())
+    }
+
+    /// A relative path starts in the work directory.
+    pub(super) fn absolute(&self, words: &str) -> PathBuf {
+        self.policy
+            .work_dir
+            .join(self.policy.paths.expand(Path::new(words)))
+    }
+
+    /// Puts `document` on the call's record, with the file that it may open.
+    pub(super) fn choose_document(
+        &self,
+        words: Option<String>,
+        call: &Call,
+    ) -> Result<(), Failure> {
+        let Some(words) = words else { return Ok(()) };
+        let (roots, named) = (Roots(self.policy.rights()), self.absolute(&words));
+        let real = Route::to(&named).end;
+        let is_granted = roots.holding(&real).is_some();
+        let refusal = match roots.open(&real) {
+            Ok(_) if real.to_str().is_some() => None,
+            _ if is_granted => Some(format!("There is no file {}.", named.display())),
+            _ => Some(denied_path::outside(&self.policy, &real)),
+        };
+        // Elsewhere the words may still name a document that is open.
+        let is_confined = self.launcher().is_some() && roots.0.is_confined;
+        let is_final = self.working_file().is_some()
+            || (is_confined && !is_granted && words.starts_with(['/', '~']));
+        if let Some(refusal) = refusal.clone().filter(|_| is_final) {
+            return Err(Failure::Denied(refusal));
+        }
+        let choice = &mut call.record().choice;
+        choice.path = refusal.is_none().then_some(real);
+        (choice.document, choice.refusal) = (Some(words), refusal);
+        Ok(())
+    }
+}

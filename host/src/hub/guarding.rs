@@ -1,0 +1,151 @@
+//! What a script must pass before it may leave the hub: its size, and the guard.
+
+use libremodular_audit::Guard;
+use libremodular_guard::{Approved, Verdict};
+
+use super::arguments::Execute;
+use super::execute::Extras;
+use super::{Hub, Target};
+use crate::call::{Call, ScriptProgress};
+use crate::outcome::{Failure, ScriptError};
+use crate::package::fill;
+use crate::policy::Purpose;
+use crate::sync::blocking;
+use crate::text::{cut, sha256, without_bom};
+
+/// Up to this size the guard is quicker than a hand-over to another thread.
+const INLINE_GUARD_BYTES: usize = 16 << 10;
+
+pub fn is_blank(script: &str) -> bool {
+    without_bom(script).trim().is_empty()
+}
+
+impl Hub {
+    pub(super) fn note_request(&self, call: &Call, request: &Execute) {
+        let (script, mut description) = (&request.script, request.description.clone());
+        if let Some((text, token)) = description
+            .as_mut()
+            .and_then(|it| Some((it, self.token()?)))
+        {
+            token.redact(text);
+        }
+        call.note.lock().description.clone_from(&description);
+        let entry = &mut call.record().entry;
+        (entry.description, entry.restore) = (description, request.restore);
+        entry.background = request.background;
+        entry.script_bytes = Some(script.len() as u64);
+        entry.script_sha256 = Some(sha256(script));
+        if self.config.security.audit_script_text {
+            let mut text = script.to_owned();
+            self.token().inspect(|token| token.redact(&mut text));
+            entry.script_text = Some(cut(&text, self.config.hub.max_script_bytes));
+        }
+    }
+
+    pub(super) fn check_size(&self, script: &str, may_be_empty: bool) -> Result<(), Failure> {
+        let (size, limit) = (script.len(), self.config.hub.max_script_bytes);
+        if size > limit {
+            return Err(Failure::Denied(format!(
+                "the script has {size} bytes, over max_script_bytes ({limit}); split it, or have it read its data from a file"
+            )));
+        }
+        if is_blank(script) && !may_be_empty {
+            return Err(Failure::Denied(
+                "the script is empty; put the code in `script_content`".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn guard(
+        &self,
+        target: &Target,
+        script: String,
+        call: &Call,
+        extras: &mut Extras,
+    ) -> Result<Approved, Failure> {
+        let manifest = &target.policy.app.module.manifest;
+        if !manifest.is_python() {
+            // Only the kernel stands between such a script and the user's files.
+            if !self.config.security.confine {
+                return Err(Failure::Denied(
+                    "scripts that are not Python run only confined; set confine = true".into(),
+                ));
+            }
+            let language = &manifest.language;
+            extras.warnings.push(format!(
+                "the Python guard did not apply: this target's scripts are {language}"
+            ));
+            call.record().entry.guard = Guard::NotApplicable;
+            return Ok(libremodular_guard::waive(&script));
+        }
+        let policy = self.guard_policy(target);
+        if self.config.security.allow_dangerous_scripts {
+            call.record().entry.guard = Guard::Bypassed;
+            return Ok(
+                blocking(move || libremodular_guard::waive_and_read(&script, &policy)).await,
+            );
+        }
+
+        let is_small = script.len() <= INLINE_GUARD_BYTES;
+        let check = move || libremodular_guard::check(&script, &policy);
+        let verdict = if is_small {
+            check()
+        } else {
+            blocking(check).await
+        };
+        let mut record = call.record();
+        record.entry.guard = Guard::Checked(Vec::new());
+        match verdict {
+            Verdict::Approved { script, warnings } => {
+                extras.guard_warnings = warnings;
+                Ok(script)
+            }
+            Verdict::Refused { ids, reason } => {
+                record.entry.guard = Guard::Checked(ids.into_iter().map(Into::into).collect());
+                record.progress = ScriptProgress::Refused(reason);
+                Err(Failure::Denied("the guard refused the script".into()))
+            }
+            Verdict::SyntaxError {
+                message, traceback, ..
+            } => {
+                record.outcome.error = Some(ScriptError {
+                    kind: "SyntaxError".into(),
+                    message,
+                    traceback,
+                });
+                record.progress = ScriptProgress::Unreadable;
+                Err(Failure::Denied("the script has a syntax error".into()))
+            }
+        }
+    }
+
+    fn guard_policy(&self, target: &Target) -> libremodular_guard::Policy {
+        let (app, work_dir) = (&target.policy.app, &target.policy.work_dir);
+        let work = work_dir.to_string_lossy().into_owned();
+        let mut environment = vec![("LMM_WORK_DIR".to_owned(), work.clone())];
+        let is_launched = target.launcher().is_some();
+        for (name, recipe) in app.module.manifest.recipes.iter().filter(|_| is_launched) {
+            // Only `~` is the user's home there.
+            let profile = self.paths.profile(&app.name, name);
+            environment.push(("HOME".into(), profile.to_string_lossy().into_owned()));
+            for (key, template) in &recipe.env {
+                let value = fill(template, |name| (name == "work").then(|| work.clone()));
+                environment.extend(value.map(|value| (key.clone(), value)));
+            }
+        }
+        libremodular_guard::Policy {
+            work_dir: work_dir.clone(),
+            write_roots: target
+                .policy
+                .rights()
+                .folders_for(Purpose::WriteRoot)
+                .map(|it| it.real.clone())
+                .collect(),
+            home: Some(self.paths.home.clone()),
+            current_dir: is_launched.then(|| work_dir.clone()),
+            environment,
+            application: app.module.manifest.guard.clone(),
+        }
+    }
+}
