@@ -32,6 +32,10 @@ class Choice:
     staged: str | None = None
     #: From 1. The hub asks for one at a time, and composes a contact sheet itself.
     page: int | None = None
+    #: For `state`: the first and last page that the picture will show. The last may not exist.
+    pages: Sequence[int] | None = None
+    #: For `state`: the model itself gave `offset` or `limit`.
+    is_paged: bool = False
     #: Left, top, right and bottom, as fractions of the picture that would be drawn without it.
     region: Sequence[float] | None = None
     view: str | None = None
@@ -88,18 +92,17 @@ class Choice:
         None says to open `path`, and comes only with `may_open`.
         """
         wanted, known = str(self.document), list(documents)
-        files = {os.path.realpath(os.path.expanduser(wanted))} if wanted[:1] in "/~" else set()
+        paths = [self.path, os.path.expanduser(wanted) if wanted[:1] in "/~" else None]
+        files = {_real(path) for path in paths if path}
         by_name = [each for each in known if each[0] == wanted]
-        by_file = [
-            each for each in known if each[1] and os.path.realpath(each[1]) in {*files, self.path}
-        ]
+        by_file = [each for each in known if each[1] and _real(each[1]) in files]
         by_file_name = [each for each in known if each[1] and os.path.basename(each[1]) == wanted]
         loosely = [each for each in known if each[0].casefold() == wanted.casefold()]
         found = by_name or by_file or ([] if self.path else by_file_name or loosely)
         # Several views of one file are one document; one name for two files is not.
         if len(found) > 1 and found is not by_file:
-            paths = ", ".join(repr(file) if file else "one with no file" for _, file, _ in found)
-            raise NotThere(f"{wanted!r} names several open documents; give its path: {paths}")
+            each = ", ".join(repr(file) if file else "one with no file" for _, file, _ in found)
+            raise NotThere(f"{wanted!r} names several open documents; give its path: {each}")
         if found:
             return found[0][2]
         if may_open and self.path:
@@ -107,6 +110,11 @@ class Choice:
         how = "execute_script with this `document` opens it" if self.path else self.refusal
         offer = _offer(wanted, [name for name, _, _ in known])
         raise NotThere(f"no open document is {wanted!r}; {offer}. {how or ''}".strip())
+
+
+def _real(path: str) -> bytes:
+    """As bytes, since some applications' Python takes file names to be ASCII."""
+    return os.path.realpath(path.encode("utf-8", "surrogateescape"))
 
 
 def _offer(wanted: str, names: Sequence[str]) -> str:

@@ -16,6 +16,10 @@ pub struct Choice {
     pub staged: Option<String>,
     /// From 1.
     pub page: Option<u32>,
+    /// For a state: the first and last page that the picture will show.
+    pub pages: Option<[u32; 2]>,
+    /// For a state: the model itself gave `offset` or `limit`.
+    pub is_paged: bool,
     /// Left, top, right and bottom, as fractions.
     pub region: Option<[f64; 4]>,
     pub view: Option<String>,

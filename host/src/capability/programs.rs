@@ -17,6 +17,11 @@ use crate::text::quoted;
 /// Held or kept. Each has limits of its own, so their number must be bounded too.
 const MAX_PROCESSES_AT_ONCE: usize = 4;
 
+/// After this many operations, a read lets output gather first, and longer for each one more.
+/// A program that prints in small pieces would otherwise use up the call's operations.
+const READS_AT_ONCE: u32 = 100;
+const READ_DELAY: std::time::Duration = std::time::Duration::from_micros(30);
+
 pub struct LauncherHandle(pub(super) Arc<Launcher>);
 
 /// An index into the instance's processes.
@@ -175,6 +180,10 @@ impl programs::HostProcess for Capabilities {
 
     async fn read(&mut self, process: Resource<ProcessHandle>) -> Answer<Option<Vec<u8>>> {
         let call = self.call.clone();
+        let beyond = call.record().operations.saturating_sub(READS_AT_ONCE);
+        if beyond > 0 {
+            tokio::time::sleep(READ_DELAY * beyond).await;
+        }
         Ok(self.lent(&process)?.process.read(&call).await?)
     }
 

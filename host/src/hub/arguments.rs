@@ -20,6 +20,8 @@ const DEFAULT_LIMIT: u32 = 100;
 /// The best come first, and each entry is long.
 const DEFAULT_API_LIMIT: u32 = 20;
 pub const MAX_LIMIT: u32 = 1000;
+/// More in a contact sheet would be too small to show anything.
+pub const MAX_TILES: u32 = 24;
 /// Clients give up on a call at a minute.
 pub const MAX_WAIT_S: f64 = 50.0;
 /// The longest path that a system takes.
@@ -45,6 +47,7 @@ pub struct GetState {
     pub framing: Framing,
     /// Of the long lists.
     pub page: Page,
+    pub is_paged: bool,
     pub document: Option<String>,
     pub file: Option<String>,
     pub api: Option<String>,
@@ -163,7 +166,9 @@ impl GetState {
         let pages = r#"a page such as "3", a range such as "2-5", or "all"; pages count from 1"#;
         let region = "four fractions from 0 to 1: left, top, right, bottom, where right and bottom are the \
                       greater, by 0.0001 or more. [0, 0, 0.5, 0.5] is the top left quarter";
+        let is_given = |key| reader.arguments.get(key).is_some_and(|it| !it.is_null());
         let parsed = Self {
+            is_paged: is_given("offset") || is_given("limit"),
             capture: reader.flag("capture", true)? && api.is_none(),
             framing: Framing {
                 max_size: reader.count(
@@ -255,6 +260,12 @@ impl Pages {
             first,
             last: Some(last),
         })
+    }
+
+    /// The first and the last that one contact sheet can hold.
+    pub fn shown(self) -> [u32; 2] {
+        let most = self.first.saturating_add(MAX_TILES - 1);
+        [self.first, self.last.map_or(most, |last| last.min(most))]
     }
 
     /// The page, if it is just one.

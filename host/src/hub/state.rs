@@ -150,6 +150,8 @@ impl Hub {
                 .view
                 .clone()
                 .filter(|_| target.view_set(framing).is_none());
+            (choice.pages, choice.is_paged) =
+                (framing.pages.map(|it| it.shown()), request.is_paged);
             choice.api.clone_from(&request.api);
         }
         let _turn = self.turn(target, call).await?;

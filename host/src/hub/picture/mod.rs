@@ -12,15 +12,13 @@ use anyhow::Result;
 use contact_sheet::ContactSheet;
 pub use gallery::{Capture, Gallery, Inline};
 
-use super::arguments::{Framing, Pages};
+use super::arguments::{Framing, MAX_TILES, Pages};
 use super::{Hub, Target};
 use crate::call::Call;
 use crate::outcome::Failure;
 use crate::runtime::Guest;
 use crate::sync::blocking;
 
-/// More would be too small to show anything.
-const MAX_TILES: u32 = 24;
 /// A sheet gets no further tile after this long, since clients give up at a minute.
 const SHEET_TIME: Duration = Duration::from_secs(40);
 
@@ -167,7 +165,7 @@ impl Drawing<'_> {
     ) -> Result<Option<Vec<u8>>, Failure> {
         {
             let mut record = self.call.record();
-            record.label = None;
+            (record.label, record.operations) = (None, 0);
             let choice = &mut record.choice;
             (choice.page, choice.view) = (tile.page, tile.view.clone());
             (choice.region, choice.max_size) =
