@@ -5,16 +5,26 @@ use std::path::{Path, PathBuf};
 use libremodular_sys::folders::Route;
 
 use super::files::Roots;
-use super::{Target, denied_path};
+use super::{Hub, Target, denied_path};
 use crate::call::Call;
 use crate::outcome::Failure;
 use crate::package::manifest::Argument;
 
+impl Hub {
+    pub fn honoured(&self, target: &str) -> &[Argument] {
+        self.target(target).map_or(&[], Target::honoured)
+    }
+}
+
 impl Target {
+    pub(super) fn honoured(&self) -> &[Argument] {
+        let declared = self.policy.manifest().target(self.name());
+        declared.map_or(&[], |it| &it.honours)
+    }
+
     /// Refuses what the manifest does not list. A bridge on a port is held to its greeting too.
     pub(super) fn require(&self, asked: Vec<Argument>, call: &Call) -> Result<(), Failure> {
-        let declared = self.policy.manifest().target(self.name());
-        let honoured = declared.map(|it| it.honours.as_slice()).unwrap_or_default();
+        let honoured = self.honoured();
         if let Some(argument) = asked.iter().find(|it| !honoured.contains(it)) {
             let others: Vec<_> = honoured.iter().map(|it| it.name()).collect();
             let takes = match others.join(", ") {

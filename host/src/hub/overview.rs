@@ -69,6 +69,9 @@ impl Hub {
             "usage": app.module.manifest.target(&app.name).map(|it| it.usage.trim()),
             "work_dir": target.policy.work_dir.to_string_lossy(),
         });
+        if !target.honoured().is_empty() {
+            entry["honours"] = json!(target.honoured());
+        }
         for folder in &target.policy.rights().folders {
             let key = match &folder.purpose {
                 Purpose::WriteRoot => "write_roots",

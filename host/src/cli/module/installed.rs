@@ -49,7 +49,11 @@ pub fn disinherit(target: &str, digest: &str, paths: &Paths) -> Result<()> {
     let owner = paths.last_owner(target);
     if private_file::read(&owner)?.as_deref() != Some(digest) {
         let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%3fZ");
-        let folders = [paths.work_dir(target), paths.replaced(target)];
+        let folders = [
+            paths.work_dir(target),
+            paths.replaced(target),
+            paths.versions(target),
+        ];
         for folder in folders.iter().filter(|it| it.exists()) {
             let aside = folder.with_file_name(format!("{target}.removed-{time}"));
             fs::rename(folder, &aside)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import pathlib
 import platform
+from collections.abc import Iterable
 from typing import Any, Callable
 
-from lmm_bridge import Adapter, Reply, Request, Settings, page
+from lmm_bridge import Adapter, ApiEntry, Reply, Request, Settings, page, python_api
 
 
 class Application(Adapter):
@@ -17,6 +19,10 @@ class Application(Adapter):
         """The globals that each script starts with."""
         return {}
 
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        """What `api` searches. Name the application's own modules here."""
+        return python_api({"pathlib": pathlib})
+
     def operations(self) -> dict[str, Callable[[Request], Reply]]:
         return {"state": self.state, "capture": self.capture}
 
@@ -25,7 +31,7 @@ class Application(Adapter):
         return Reply(page(request, "files", files, lambda name: {"name": name}))
 
     def capture(self, request: Request) -> Reply:
-        """Return `Reply(png=...)` once there is something to show."""
+        """Return `Reply(png=...)` once there is something to show; see `request.choice`."""
         return Reply()
 
 

@@ -15,6 +15,7 @@ use crate::call::Caller;
 use crate::cli::environment::stop_signal;
 use crate::cli::terminal::with_progress;
 use crate::hub::{Answer, Hub};
+use crate::package::manifest::Argument;
 use crate::text::cut;
 
 /// Enough for the endless script to have started, on a busy machine too.
@@ -23,6 +24,7 @@ const ENDLESS_S: f64 = 2.0;
 const RECOVERY: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_millis(250);
 const MAX_SHOWN_BYTES: usize = 1500;
+const NO_SUCH_NAME: &str = "no such name";
 
 type Verdict = Result<(), String>;
 
@@ -57,6 +59,9 @@ pub async fn run(
         step("large output", trial.large_output(scripts).await)?;
         if step("state", trial.state().await)? {
             step("picture", trial.picture(capture.take()).await)?;
+            for argument in stage.hub.honoured(target) {
+                step(argument.name(), trial.choice(*argument).await)?;
+            }
         }
         step("timeout", trial.timeout(scripts).await)?;
         step("next script", trial.recovery(scripts).await)?;
@@ -164,6 +169,65 @@ impl Trial<'_> {
         let copied = std::fs::read(body["screenshot"].as_str().ok_or(absent)?)
             .and_then(|png| std::fs::write(file, png));
         copied.map_err(|error| format!("cannot write {}: {error}", file.display()))
+    }
+
+    /// An argument that is listed and ignored would show the model something else in silence.
+    async fn choice(&self, argument: Argument) -> Verdict {
+        let look = async |value: Value| {
+            self.look(json!({ "target_app": self.target, argument.name(): value }))
+                .await
+                .body
+        };
+        let advice = |what| format!("`honours` lists `{}`, so {what}", argument.name());
+        let plain = look(Value::Null).await;
+        match argument {
+            Argument::Api => {
+                let body = look("name".into()).await;
+                let what =
+                    "`state` must return the reply of the bridge's `state` operation unchanged.";
+                expect(body["state"]["api"].is_array(), &body, &advice(what))
+            }
+            Argument::Document => {
+                let what = "one that does not exist must be refused: use `choice.open_document`.";
+                let body = look(NO_SUCH_NAME.into()).await;
+                expect(body["state"].is_null(), &body, &advice(what))?;
+                let script = json!({ "target_app": self.target, "document": NO_SUCH_NAME });
+                let body = self
+                    .shown(self.hub.execute(object(script), self.caller))
+                    .await
+                    .body;
+                expect(body["status"] == "refused", &body, &advice(what))
+            }
+            // With nothing to show, there is no part of it to get wrong.
+            _ if plain["screenshot"].is_null() => Ok(()),
+            Argument::Page | Argument::View => {
+                let wrong = if argument == Argument::Page {
+                    "1000000000"
+                } else {
+                    NO_SUCH_NAME
+                };
+                let body = look(wrong.into()).await;
+                let what =
+                    "`capture` must refuse one that does not exist: `NotThere`, or `not-found`.";
+                expect(body["state"].is_null(), &body, &advice(what))
+            }
+            Argument::Region => {
+                let body = look(json!([0, 0, 1, 0.25])).await;
+                let shape = |body: &Value| {
+                    let (width, height) =
+                        image::image_dimensions(body["screenshot"].as_str()?).ok()?;
+                    Some(f64::from(width) / f64::from(height))
+                };
+                let is_cut = shape(&body)
+                    .zip(shape(&plain))
+                    .is_some_and(|(part, whole)| part > 2.0 * whole);
+                expect(
+                    is_cut,
+                    &body,
+                    &advice("`capture` must draw only that part: use `choice.crop`."),
+                )
+            }
+        }
     }
 
     async fn timeout(&self, scripts: &Scripts) -> Verdict {
