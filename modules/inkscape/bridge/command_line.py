@@ -27,6 +27,9 @@ class CommandLine:
         #: Each name with its argument.
         self.actions = [(name.strip(), value.strip()) for name, _, value in actions if name.strip()]
 
+    def opened(self) -> list[str]:
+        return [*self.inputs, *(value for name, value in self.actions if name == "file-open")]
+
     def settings(self) -> list[tuple[str, str]]:
         """An export's options and actions have the same names, and the options come first."""
         return [*self.options.items(), *self.actions]

@@ -7,10 +7,12 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from typing import Any
 
-from . import actions
+from . import actions, anchors
 from .command_line import CommandLine
+from .drawing import Drawing
 from .exports import Exports
 
 #: What Inkscape says when it skips a part of its command.
@@ -29,6 +31,11 @@ MAX_LINES = 8
 
 class InkscapeError(RuntimeError):
     """Inkscape left out something that it was asked to do."""
+
+
+def work_on(drawing: Drawing) -> None:
+    """In a script's own process."""
+    _Watched.staged = drawing if drawing.is_staged else None
 
 
 def watch(command: Any) -> None:
@@ -51,17 +58,24 @@ def watch(command: Any) -> None:
 
 
 class _Watched(subprocess.Popen):  # type: ignore[type-arg]
+    staged: Drawing | None = None
+
     def __init__(self, arguments: list[str], **options: Any) -> None:
         self._line = CommandLine(arguments)
-        self._exports = Exports(self._line)
-        self._idle = actions.without_effect(self._line)
-        super().__init__(arguments, **options)
+        with ExitStack() as anchored:
+            if self.staged:
+                anchored.enter_context(anchors.held(self._line.opened(), self.staged))
+            self._exports = Exports(self._line)
+            self._idle = actions.without_effect(self._line)
+            super().__init__(arguments, **options)
+            self._anchored = anchored.pop_all()
 
     def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        printed, complaints = super().communicate(input, timeout)
-        # inkex raises for any other status.
-        if self.returncode == 0:
-            self._judge(printed, complaints.decode(errors="replace"))
+        with self._anchored:
+            printed, complaints = super().communicate(input, timeout)
+            # inkex raises for any other status.
+            if self.returncode == 0:
+                self._judge(printed, complaints.decode(errors="replace"))
         return printed, complaints
 
     def _judge(self, printed: bytes, complaints: str) -> None:

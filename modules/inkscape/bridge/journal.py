@@ -1,47 +1,50 @@
-"""A script changes `current.svg` to another sound document, or not at all."""
+"""A script changes its drawing to another sound document, or not at all."""
 
 from __future__ import annotations
 
 import os
-import stat
+from html import escape
 from xml.parsers import expat
 
 from lmm_bridge import Request, Rollback, Step, Unavailable, discard, write_atomically
 
-from .links import unreadable_images
+from . import anchors, links
+from .drawing import BrokenDocument, Drawing, read
 
-DOCUMENT = "current.svg"
 #: Exists only while a script runs. If this process is killed, the component puts it back.
 JOURNAL = ".journal.svg"
-#: The most that the component can read.
-MAX_DOCUMENT_BYTES = 64 << 20
-
-
-class BrokenDocument(Exception):
-    """What a script left is not an SVG file."""
+#: For the hub's copy of another drawing. Nothing puts it back, since the hub copies anew.
+STAGED_JOURNAL = ".journal-staged.svg"
 
 
 class Journal(Step):
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._document = os.path.join(request.work_dir, DOCUMENT)
-        self._journal = os.path.join(request.work_dir, JOURNAL)
+        self._drawing = drawing = Drawing.of(request)
+        self._document = drawing.file
+        self._journal = os.path.join(
+            request.work_dir, STAGED_JOURNAL if drawing.is_staged else JOURNAL
+        )
         try:
             # In memory as well, because the script can reach the journal.
-            self._before = _read(self._document)
+            self._before = read(self._document)
         except BrokenDocument as error:
             raise Unavailable(f"{self._document} {error}; move it away") from None
         discard(self._journal)
         write_atomically(self._journal, self._before)
 
     def commit(self) -> None:
+        drawing = self._drawing
         try:
-            after = _read(self._document)
+            after = read(self._document)
             if after != self._before:
                 _require_svg(after)
-                self._request.warnings += unreadable_images(after, self._request.work_dir)
+                if drawing.is_staged:
+                    after = self._as_at_home()
+                self._request.warnings += links.warnings(after, drawing)
         except BrokenDocument as error:
-            raise BrokenDocument(f"after the script, {DOCUMENT} {error}") from None
+            name = os.path.basename(drawing.origin)
+            raise BrokenDocument(f"after the script, {name} {error}") from None
         discard(self._journal)
 
     def roll_back(self) -> Rollback:
@@ -57,25 +60,25 @@ class Journal(Step):
         os.replace(self._journal, self._document)
         return "complete"
 
+    def _as_at_home(self) -> bytes:
+        """Takes out what tells of the copy, in case Inkscape itself saved the drawing."""
+        anchors.remove(self._document, self._drawing)
+        content = read(self._document)
+        copy, own = (
+            f'sodipodi:docname="{escape(os.path.basename(path))}"'.encode(
+                "ascii", "xmlcharrefreplace"
+            )
+            for path in (self._document, self._drawing.origin)
+        )
+        if copy in content:
+            write_atomically(self._document, content := content.replace(copy, own, 1))
+        return content
+
     def _is_intact(self, path: str) -> bool:
         try:
-            return _read(path) == self._before
+            return read(path) == self._before
         except BrokenDocument:
             return False
-
-
-def _read(path: str) -> bytes:
-    """Follows no link and waits on no pipe."""
-    try:
-        facts = os.lstat(path)
-        if not stat.S_ISREG(facts.st_mode):
-            raise BrokenDocument("is not a regular file")
-        if facts.st_size > MAX_DOCUMENT_BYTES:
-            raise BrokenDocument(f"is larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            return file.read()
-    except OSError as error:
-        raise BrokenDocument(f"cannot be read ({error.strerror})") from None
 
 
 def _require_svg(content: bytes) -> None:

@@ -1,42 +1,116 @@
-"""Inkscape draws a red cross for an image that it cannot read, and says nothing."""
+"""A drawing's links to other files. Inkscape says nothing of one that it cannot read."""
 
 from __future__ import annotations
 
+import html
 import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import unquote
-from xml.parsers import expat
+
+from .drawing import Drawing, decoded
 
 MAX_WARNINGS = 5
 
+#: Inkscape takes a `url` as one, but `path` and `import` as a file's name, with no `%20`.
+Kind = Literal["url", "path", "import"]
 
-def unreadable_images(document: bytes, folder: str) -> list[str]:
-    """A warning for each linked image of a well-formed document that cannot be opened."""
-    if b"image" not in document:
-        return []
-    links: dict[str, None] = {}
+_QUOTE = r"""(?:["']|&quot;|&apos;)"""
+_TAG = re.compile(
+    r"""<!--.*?-->|<(?:[\w.-]+:)?(?:(style)\b[^<>]*(?<!/)>.*?</[\w.:-]*style"""
+    r"""|([\w.-]+)(?:\s+[^\s<>=]+\s*=\s*(?:"[^"]*"|'[^']*'))+)""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s<>=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_CSS_LINK = re.compile(
+    rf"(@import\s+(?:url\(\s*)?|url\(\s*)(?:({_QUOTE})([^\n]*?)\2|([^\s\"'()&;]+))"
+)
+_LINKING: dict[str, Kind] = {
+    "image": "url",
+    "use": "url",
+    "color-profile": "url",
+    "feImage": "path",
+}
+_NO_FILE = re.compile(r"\s*(#|data:|&\w+;|$)")
+_NOT_RELATIVE = re.compile(r"\s*(/|[A-Za-z][\w+.-]*:)")
+#: Apart, each is found at the speed of a plain search.
+_SIGNS = (r"""href\s*=\s*["'](?!#|data:)""", "@import", r"url\((?!\W*(#|data:))")
 
-    def collect(name: str, attributes: dict[str, str]) -> None:
-        if name.rpartition(":")[2] == "image":
-            hrefs = (value for key, value in attributes.items() if key.endswith("href"))
-            links.update(dict.fromkeys(href for href in hrefs if not href.startswith("data:")))
 
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = collect
-    parser.Parse(document, True)
+@dataclass(frozen=True)
+class Link:
+    #: Where it starts in the document's text, and what stands there.
+    start: int
+    written: str
+    kind: Kind
 
-    warnings: list[str] = []
-    for link in links:
-        path = os.path.join(folder, unquote(link.removeprefix("file://")))
+    @property
+    def target(self) -> str:
+        return html.unescape(self.written)
+
+    @property
+    def is_relative(self) -> bool:
+        return not _NOT_RELATIVE.match(self.written)
+
+    def path(self, folder: str) -> str:
+        name = self.target.strip()
+        if self.kind == "url":
+            name = unquote(name.partition("#")[0], errors="surrogateescape")
+        # Inkscape too follows `..` by the name alone.
+        return os.path.normpath(os.path.join(folder, re.sub("^file:(//)?", "", name)))
+
+
+def links(text: str) -> Iterator[Link]:
+    """Those that Inkscape reads in order to draw; a hyperlink is none."""
+    if not any(re.search(sign, text) for sign in _SIGNS):
+        return
+    for tag in _TAG.finditer(text):
+        if tag[1]:
+            yield from _in_css(text, *tag.span())
+        elif tag[2] and (tag[2] in _LINKING or "url(" in tag[0]):
+            for attribute in _ATTRIBUTE.finditer(text, *tag.span()):
+                name, value = attribute[1], attribute.lastindex or 0
+                if name.rpartition(":")[2] == "href":
+                    if tag[2] in _LINKING and not _NO_FILE.match(attribute[value]):
+                        yield Link(attribute.start(value), attribute[value], _LINKING[tag[2]])
+                elif ":" not in name:
+                    yield from _in_css(text, *attribute.span(value))
+
+
+def _in_css(text: str, start: int, end: int) -> Iterator[Link]:
+    for found in _CSS_LINK.finditer(text, start, end):
+        value = found.lastindex or 0
+        if not _NO_FILE.match(found[value]):
+            yield Link(found.start(value), found[value], "import" if "@" in found[1] else "url")
+
+
+def unreadable(found: list[Link], folder: str) -> dict[str, Exception]:
+    """Each link that cannot be opened, with the reason."""
+    reasons: dict[str, Exception] = {}
+    for link in {each.target: each for each in found}.values():
         try:
-            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
-        except PermissionError:
-            warnings.append(
-                f"the image {path!r} will not be drawn: it is outside what the script was granted. "
-                "The user can open its folder with: libremodular-mcp allow DIR"
-            )
-        except (OSError, ValueError):
-            warnings.append(
-                f"the image {link!r} will not be drawn: there is no such local file. "
-                "A relative link starts at LMM_WORK_DIR, not at the file that was loaded"
-            )
-    return warnings[:MAX_WARNINGS]
+            os.close(os.open(link.path(folder), os.O_RDONLY | os.O_NONBLOCK))
+        except (OSError, ValueError) as error:
+            reasons[link.target] = error
+    return reasons
+
+
+def outside(error: PermissionError) -> str:
+    return (
+        f"the linked file {error.filename!r} will not be drawn: it is outside what the script was "
+        "granted. The user can open its folder with: libremodular-mcp allow DIR"
+    )
+
+
+def warnings(content: bytes, drawing: Drawing) -> list[str]:
+    start = "LMM_WORK_DIR, not at the file that was loaded"
+    reasons = unreadable(list(links(decoded(content)[0])), drawing.folder)
+    return [
+        outside(error)
+        if isinstance(error, PermissionError)
+        else f"the link {link!r} will not be drawn: there is no such local file. "
+        f"A relative link starts at {drawing.folder if drawing.is_staged else start}"
+        for link, error in list(reasons.items())[:MAX_WARNINGS]
+    ]

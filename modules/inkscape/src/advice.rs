@@ -11,9 +11,10 @@ const HOW_TO_EDIT: &str = "Load the document with `doc = inkex.load_svg(LMM_DOCU
 const EXPECTED_NAMES: [&str; 5] = ["'svg'", "'self'", "'doc'", "'document'", "'root'"];
 const EDITS: [&str; 4] = [".add(", ".set(", ".delete(", ".style ="];
 
-pub fn broken_document(cause: &str) -> String {
+pub fn broken_document(document: &Document, cause: &str) -> String {
+    let name = &document.name;
     format!(
-        "current.svg is not a sound SVG file ({cause}). Mend it with a script that reads and \
+        "{name} is not a sound SVG file ({cause}). Mend it with a script that reads and \
          writes LMM_DOCUMENT as text, or write a new <svg> there."
     )
 }
@@ -21,14 +22,13 @@ pub fn broken_document(cause: &str) -> String {
 pub fn add(outcome: &mut Outcome, source: &str, before: &Document, grants: &Grants) {
     let Some(error) = &outcome.error else {
         if outcome.rollback.is_none() && forgot_to_save(source) && before.is_unchanged() {
-            let warning = "current.svg is unchanged: an edit lasts only after \
-                `doc.write(LMM_DOCUMENT)`";
-            outcome.warnings.push(warning.to_owned());
+            let warning = "is unchanged: an edit lasts only after `doc.write(LMM_DOCUMENT)`";
+            outcome.warnings.push(format!("{} {warning}", before.name));
         }
         return;
     };
     let advice = match Outline::without_lists(&before.content) {
-        Err(cause) if source.contains("LMM_DOCUMENT") => Some(broken_document(&cause)),
+        Err(cause) if source.contains("LMM_DOCUMENT") => Some(broken_document(before, &cause)),
         _ => for_error(error, source),
     };
     if let Some(advice) = advice {

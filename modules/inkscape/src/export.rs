@@ -1,135 +1,125 @@
-//! The pages as a PNG, from an `inkscape --shell` that stays warm.
+//! The pages, or a part of them, as a PNG.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use libremodular_sdk::{Failure, Grants, Picture, Result, Value, json};
 
-use libremodular_sdk::{Failure, Grants, Picture, Process, Result, WorkDir, json};
-
+use crate::cache::{self, Stamp};
+use crate::document::{self, Document};
 use crate::outline::Outline;
-use crate::{broken, document, size};
+use crate::size::{self, Area};
+use crate::{boxes, broken, part, shell};
 
-/// Named in the manifest's `export` lines.
-const PICTURE: &str = ".capture.png";
-/// A digest of what `PICTURE` was drawn from, and then its warning.
-const STAMP: &str = ".capture.stamp";
+/// Both are named in the manifest's `export` lines.
+const WHOLE: &str = ".capture.png";
+const PART: &str = ".part.png";
 /// The manifest's bound on a corner of the `export-area` line.
 const MAX_COORDINATE: f64 = 1e9;
-const PROMPT: &[u8] = b"\n> ";
-/// Of Inkscape's standard error, for a failure's message.
-const LAST_LINES: usize = 3;
+/// In pixels at 96 dpi. Inkscape takes a much smaller area for none.
+const MIN_SIDE: f64 = 0.005;
 
-/// Called before a script, which may change any file here.
-pub fn forget(folder: &WorkDir) -> Result<()> {
-    match document::remove(folder, STAMP) {
-        // What cannot be removed as a file cannot be read as one either.
-        Err(_) if folder.read(STAMP).is_err() => Ok(()),
-        other => other,
-    }
-}
-
-pub fn picture(grants: &Grants, content: &[u8]) -> Result<Picture> {
-    let folder = &grants.work_dir;
-    let mut digest = DefaultHasher::new();
-    (content, grants.launcher()?.version("inkscape")?).hash(&mut digest);
-    let stamp = digest.finish().to_le_bytes();
-    if let Ok(found) = folder.read(STAMP)
-        && let Some(warning) = found.strip_prefix(&stamp)
-        && let Ok(png) = folder.read(PICTURE)
+pub fn whole(grants: &Grants, document: &Document) -> Result<Picture> {
+    let (folder, stamp) = (&grants.work_dir, Stamp::of(grants, document)?);
+    if let Some(warning) = stamp.find(folder, cache::PICTURE)
+        && let Ok(png) = folder.read(WHOLE)
     {
-        return Ok(with_warning(png, &String::from_utf8_lossy(warning)));
+        return Ok(with_warning(png, warning));
     }
 
-    // This also keeps a broken file from Inkscape, which would crash on it.
-    let outline = Outline::without_lists(content).map_err(broken)?;
-    let view = View::of(&outline);
-    forget(folder)?;
-    let png = match attempt(grants, &view) {
-        Err(Failure::Failed(_) | Failure::Unavailable(_)) => attempt(grants, &view),
-        first => first,
-    }?;
+    let outline = outline(document)?;
+    let (line, arguments, warning) = match part::spread(&outline).map(bounded) {
+        Some(area) => (
+            "export-area",
+            corners(area, size::picture(area.size())),
+            all_pages(&outline),
+        ),
+        None => {
+            let (width, height) = size::picture(outline.page.in_pixels());
+            (
+                "export",
+                json!({ "width": width, "height": height }),
+                String::new(),
+            )
+        }
+    };
+    cache::remove(folder, cache::PICTURE)?;
+    let png = draw(grants, document, &outline, WHOLE, line, arguments)?;
     if !outline.links_to_files {
-        // Without the stamp the next call draws again, and nothing else is lost.
-        let _ = folder.write(STAMP, &[&stamp, view.warning.as_bytes()].concat());
+        stamp.keep(folder, cache::PICTURE, &warning);
     }
-    Ok(with_warning(png, &view.warning))
+    Ok(with_warning(png, warning))
 }
 
-fn with_warning(png: Vec<u8>, warning: &str) -> Picture {
-    let warning = (!warning.is_empty()).then(|| warning.to_owned());
+/// Drawn anew each time, with `max_size` pixels on its longer side.
+pub fn part(grants: &Grants, document: &Document, max_size: u32) -> Result<Picture> {
+    let outline = outline(document)?;
+    let page = part::page(&outline)?;
+    let viewed = part::view(&outline, || boxes::measure(grants, document, &outline))?;
+    let chosen = page.or_else(|| viewed.map(|it| it.framed()));
+    let uncut = chosen.or_else(|| part::spread(&outline));
+    let area = bounded(part::region(
+        uncut.unwrap_or_else(|| part::only_page(&outline)),
+    ));
+    let (width, height) = area.size();
+    if width.min(height) < MIN_SIDE {
+        return Err(Failure::NotFound(format!(
+            "that part is too small to draw: each side needs {MIN_SIDE} pixels at 96 dpi; \
+             choose a larger `region` or element"
+        )));
+    }
+    let arguments = corners(area, size::fitted(area.size(), max_size.into()));
+    let png = draw(grants, document, &outline, PART, "export-area", arguments)?;
+    document::remove(&grants.work_dir, PART)?;
+    Ok(with_warning(png, String::new()))
+}
+
+fn outline(document: &Document) -> Result<Outline> {
+    Outline::without_lists(&document.content).map_err(|cause| broken(document, &cause))
+}
+
+fn draw(
+    grants: &Grants,
+    document: &Document,
+    outline: &Outline,
+    file: &str,
+    line: &str,
+    mut arguments: Value,
+) -> Result<Vec<u8>> {
+    arguments["file"] = file.into();
+    shell::with(grants, document, outline, |shell| {
+        document::remove(&grants.work_dir, file)?;
+        shell.ask(line, &arguments)?;
+        document::read(&grants.work_dir, file)?.ok_or_else(|| shell.failure("wrote no picture"))
+    })
+}
+
+fn bounded(area: Area) -> Area {
+    let [left, top, right, bottom] = [area.left, area.top, area.right, area.bottom]
+        .map(|it| it.clamp(-MAX_COORDINATE, MAX_COORDINATE));
+    Area {
+        left,
+        top,
+        right,
+        bottom,
+    }
+}
+
+fn corners(area: Area, (width, height): (u32, u32)) -> Value {
+    json!({
+        "left": area.left, "top": area.top, "right": area.right, "bottom": area.bottom,
+        "width": width, "height": height,
+    })
+}
+
+fn all_pages(outline: &Outline) -> String {
+    format!(
+        "The picture shows all {} pages where they lie on the canvas; the state's `pages` gives \
+         their places, and `page` shows one.",
+        outline.places.len()
+    )
+}
+
+fn with_warning(png: Vec<u8>, warning: String) -> Picture {
     Picture {
         png: Some(png),
-        warnings: warning.into_iter().collect(),
+        warnings: Vec::from_iter((!warning.is_empty()).then_some(warning)),
     }
-}
-
-/// Which of the manifest's lines draws the document.
-struct View {
-    line: &'static str,
-    arguments: String,
-    warning: String,
-}
-
-impl View {
-    fn of(outline: &Outline) -> Self {
-        let count = outline.page_count();
-        let Some(spread) = outline.spread.filter(|_| count > 1) else {
-            let (width, height) = size::picture(outline.page.in_pixels());
-            return Self {
-                line: "export",
-                arguments: json!({ "width": width, "height": height }).to_string(),
-                warning: String::new(),
-            };
-        };
-        let area = outline.page.scaled(spread);
-        let [left, top, right, bottom] = [area.left, area.top, area.right, area.bottom]
-            .map(|it| it.clamp(-MAX_COORDINATE, MAX_COORDINATE));
-        let (width, height) = size::picture((right - left, bottom - top));
-        let arguments = json!({
-            "left": left, "top": top, "right": right, "bottom": bottom,
-            "width": width, "height": height,
-        });
-        Self {
-            line: "export-area",
-            arguments: arguments.to_string(),
-            warning: format!(
-                "The picture shows all {count} pages where they lie on the canvas; \
-                 the state's `pages` gives their places."
-            ),
-        }
-    }
-}
-
-/// A process that fails is not kept, so the next attempt gets a new one.
-fn attempt(grants: &Grants, view: &View) -> Result<Vec<u8>> {
-    document::remove(&grants.work_dir, PICTURE)?;
-    let shell = grants.launcher()?.start("exporter")?;
-    if shell.is_new() {
-        await_prompt(&shell)?;
-    }
-    shell.command(view.line, &view.arguments)?;
-    await_prompt(&shell)?;
-    let png = document::read(&grants.work_dir, PICTURE)?;
-    let png = png.ok_or_else(|| failure(&shell, "wrote no picture"))?;
-    // Its warnings would otherwise be blamed for a later failure.
-    shell.take_errors();
-    shell.keep();
-    Ok(png)
-}
-
-fn await_prompt(shell: &Process) -> Result<()> {
-    let mut printed = Vec::new();
-    while !printed.ends_with(PROMPT) {
-        printed.drain(..printed.len().saturating_sub(PROMPT.len()));
-        printed.extend(shell.read()?.ok_or_else(|| failure(shell, "ended"))?);
-    }
-    Ok(())
-}
-
-fn failure(shell: &Process, what: &str) -> Failure {
-    let errors = shell.take_errors();
-    let lines: Vec<_> = errors.lines().filter(|line| !line.is_empty()).collect();
-    let last = lines.rchunks(LAST_LINES).next().unwrap_or(&["nothing"]);
-    Failure::Failed(format!(
-        "Inkscape {what} when asked to draw current.svg. It said: {}",
-        last.join(" | ")
-    ))
 }

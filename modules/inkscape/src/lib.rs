@@ -1,19 +1,24 @@
 //! Inkscape with no window: scripts edit one SVG file through inkex, and Inkscape draws it.
 
 mod advice;
+mod boxes;
+mod cache;
 mod document;
 mod export;
+mod names;
 mod outline;
+mod part;
+mod shell;
 mod size;
+mod state;
 mod text;
 
 use libremodular_sdk::{
     Failure, Grants, Module, Outcome, Page, Picture, Result, Rollback, RunOptions, Script,
-    Snapshot, Versions, export,
+    Snapshot, Versions, choices, export,
 };
 
 use document::Document;
-use outline::Outline;
 
 const NO_DOCUMENT: &str = "no document yet: the working document is created by the first script";
 
@@ -33,7 +38,7 @@ impl Module for Inkscape {
         let worker = grants.launcher()?.bridge("worker")?;
         let mut document = Document::open(&grants.work_dir)?;
         document.create_if_absent()?;
-        export::forget(&grants.work_dir)?;
+        cache::forget(&grants.work_dir)?;
         let source = script.text();
         let mut outcome = match worker.run(script, "{}") {
             Ok(outcome) => outcome,
@@ -47,17 +52,17 @@ impl Module for Inkscape {
 
     fn state(grants: Grants, page: Page) -> Result<Snapshot> {
         let versions = grants.versions("inkscape")?;
-        let Document {
-            content,
-            mut warnings,
-            ..
-        } = Document::open(&grants.work_dir)?;
-        let state = if content.is_empty() {
+        if choices::api().is_some() {
+            let found = grants.launcher()?.bridge("worker")?.snapshot(page)?;
+            return Ok(Snapshot { versions, ..found });
+        }
+        let document = Document::open(&grants.work_dir)?;
+        let mut warnings = document.warnings.clone();
+        let state = if is_absent(&document)? {
             warnings.push(NO_DOCUMENT.to_owned());
             "{}".to_owned()
         } else {
-            let outline = Outline::read(&content, page).map_err(broken)?;
-            outline.into_state(&mut warnings).to_string()
+            state::describe(&grants, &document, page, &mut warnings)?.to_string()
         };
         Ok(Snapshot {
             versions,
@@ -66,25 +71,34 @@ impl Module for Inkscape {
         })
     }
 
-    fn capture(grants: Grants, _: u32) -> Result<Picture> {
-        let Document {
-            content, warnings, ..
-        } = Document::open(&grants.work_dir)?;
-        // With no document, `state` has already said so.
-        if content.is_empty() {
-            return Ok(Picture {
+    fn capture(grants: Grants, max_size: u32) -> Result<Picture> {
+        let document = Document::open(&grants.work_dir)?;
+        let mut picture = if is_absent(&document)? {
+            // `state` has already said so.
+            Picture {
                 png: None,
-                warnings,
-            });
-        }
-        let mut picture = export::picture(&grants, &content)?;
-        picture.warnings.extend(warnings);
+                warnings: Vec::new(),
+            }
+        } else if part::is_chosen() {
+            export::part(&grants, &document, max_size)?
+        } else {
+            export::whole(&grants, &document)?
+        };
+        picture.warnings.extend(document.warnings);
         Ok(picture)
     }
 }
 
-fn broken(cause: String) -> Failure {
-    Failure::Failed(advice::broken_document(&cause))
+/// Fails if a part of what is absent was asked for.
+fn is_absent(document: &Document) -> Result<bool> {
+    match document.content.is_empty() {
+        true if part::is_chosen() => Err(Failure::NotFound(NO_DOCUMENT.to_owned())),
+        is_absent => Ok(is_absent),
+    }
+}
+
+fn broken(document: &Document, cause: &str) -> Failure {
+    Failure::Failed(advice::broken_document(document, cause))
 }
 
 /// For a script whose worker died under it. The hub adds the status.

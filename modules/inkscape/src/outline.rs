@@ -6,6 +6,7 @@ use libremodular_sdk::{Page, Value, json};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 
+use crate::names::Names;
 use crate::size::{Area, PageSize};
 use crate::text::{decode, excerpt};
 
@@ -21,12 +22,16 @@ pub struct Outline {
     pub page: PageSize,
     /// Whether its picture may depend on another file.
     pub links_to_files: bool,
-    /// What all `inkscape:page` elements cover, in the document's units.
-    pub spread: Option<Area>,
-    element_count: u64,
+    pub has_text: bool,
+    /// The id and the place of each `inkscape:page` element.
+    pub places: Vec<(Option<String>, Area)>,
+    pub names: Names,
+    pub element_count: u64,
     pages: Paged,
     layers: Paged,
     objects: Paged,
+    /// What Inkscape calls each listed object.
+    listed: Vec<String>,
     open: Vec<Element>,
     /// The text of the listed text object that is open.
     words: Option<String>,
@@ -42,6 +47,9 @@ struct Paged {
 #[derive(Default)]
 struct Element {
     draws_children: bool,
+    /// A text that is drawn, or a part of one.
+    is_text: bool,
+    is_hidden: bool,
     /// The label, or else the id, of a layer.
     layer: Option<String>,
     collects_words: bool,
@@ -50,9 +58,11 @@ struct Element {
 
 #[derive(Default)]
 struct Attributes {
+    /// Not cut short.
     id: Option<String>,
     label: Option<String>,
     is_layer: bool,
+    is_hidden: bool,
     /// A `tspan` that starts a new line.
     is_line: bool,
     size: PageSize,
@@ -70,11 +80,14 @@ impl Outline {
         let mut outline = Self {
             page: PageSize::default(),
             links_to_files: text.contains("@import") || text.contains("<?xml-stylesheet"),
-            spread: None,
+            has_text: false,
+            places: Vec::new(),
+            names: Names::new(),
             element_count: 0,
             pages: Paged::new(page),
             layers: Paged::new(page),
             objects: Paged::new(page),
+            listed: Vec::new(),
             open: Vec::new(),
             words: None,
         };
@@ -89,8 +102,22 @@ impl Outline {
         Ok(outline)
     }
 
-    pub fn page_count(&self) -> u64 {
-        self.pages.total
+    pub fn lists_objects(&self) -> bool {
+        !self.listed.is_empty()
+    }
+
+    /// Gives each listed object the `bbox` that `find` has for its name.
+    pub fn add_boxes(&mut self, find: impl Fn(&str) -> Option<Area>) {
+        for (place, name) in self.listed.iter().enumerate() {
+            if let Some(area) = find(name).filter(|_| !self.names.is_ambiguous(name)) {
+                self.objects.entries[place]["bbox"] = self.bbox(area);
+            }
+        }
+    }
+
+    pub fn bbox(&self, pixels: Area) -> Value {
+        let [x, y, width, height] = self.page.in_user_units(pixels);
+        json!({ "x": x, "y": y, "width": width, "height": height })
     }
 
     pub fn into_state(self, warnings: &mut Vec<String>) -> Value {
@@ -117,7 +144,7 @@ impl Outline {
     fn walk(&mut self, reader: &mut Reader<&[u8]>) -> Result<(), String> {
         loop {
             match reader.read_event().map_err(cause)? {
-                Event::Start(tag) => self.enter(&tag)?,
+                Event::Start(tag) => self.enter(&tag, reader.buffer_position() as usize)?,
                 Event::End(_) => self.leave(),
                 Event::Text(text) if self.open.is_empty() && !text.trim().is_empty() => {
                     return Err("there is text outside the <svg> element".into());
@@ -140,16 +167,27 @@ impl Outline {
         }
     }
 
-    fn enter(&mut self, tag: &BytesStart) -> Result<(), String> {
+    /// `end` is where the tag ends in the text.
+    fn enter(&mut self, tag: &BytesStart, end: usize) -> Result<(), String> {
         let name = tag.local_name().into_inner();
         let found = self.attributes(tag)?;
         let drawn = self.open.last().is_none_or(|parent| parent.draws_children);
+        let parent = self.open.last();
         let mut element = Element {
+            is_text: (drawn && matches!(name, "text" | "flowRoot"))
+                || parent.is_some_and(|it| it.is_text),
+            is_hidden: found.is_hidden || parent.is_some_and(|it| it.is_hidden),
             draws_children: drawn && CONTAINERS.contains(&name),
             holds_pages: name == "namedview",
             ..Element::default()
         };
-        let (id, label) = (&found.id, &found.label);
+        self.has_text |= matches!(name, "text" | "flowRoot");
+        let may_draw =
+            element.is_text || element.draws_children || (drawn && OBJECTS.contains(&name));
+        if let Some(id) = &found.id {
+            self.names.note(id, may_draw, element.is_hidden);
+        }
+        let (id, label) = (&found.id.as_deref().map(excerpt), &found.label);
         if self.open.is_empty() {
             if name != "svg" || self.element_count > 0 {
                 return Err(format!("<{name}> stands where one <svg> element should"));
@@ -163,8 +201,15 @@ impl Outline {
         } else if drawn && OBJECTS.contains(&name) {
             let listed = self.objects.add(|| {
                 let layer = self.open.iter().rev().find_map(|each| each.layer.as_ref());
-                json!({ "id": id, "tag": name, "label": label, "layer": layer })
+                let mut object = json!({ "id": id, "tag": name, "label": label, "layer": layer });
+                if element.is_hidden {
+                    object["hidden"] = true.into();
+                }
+                object
             });
+            let known_as = found.id.or_else(|| self.names.make_up(end));
+            self.listed
+                .extend(listed.then(|| known_as.unwrap_or_default()));
             element.collects_words = listed && matches!(name, "text" | "flowRoot");
             self.words = element.collects_words.then(String::new);
         } else if found.is_line || name == "flowPara" {
@@ -181,19 +226,11 @@ impl Outline {
             let number = text.and_then(|text| text.value.trim().parse::<f64>().ok());
             number.filter(|it| it.is_finite()).unwrap_or_default()
         });
-        let (id, label) = (&found.id, &found.label);
+        let (id, label) = (found.id.as_deref().map(excerpt), &found.label);
         self.pages.add(
             || json!({ "id": id, "label": label, "x": x, "y": y, "width": width, "height": height }),
         );
-        if width > 0.0 && height > 0.0 {
-            let area = Area {
-                left: x,
-                top: y,
-                right: x + width,
-                bottom: y + height,
-            };
-            self.spread = Some(self.spread.map_or(area, |spread| spread.union(area)));
-        }
+        self.places.push((id, Area::at([x, y, width, height])));
     }
 
     fn leave(&mut self) {
@@ -217,20 +254,26 @@ impl Outline {
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|error| error.to_string())?;
             // An entity that the document declares itself stays as it is written.
-            let value = || {
+            let whole = || {
                 let plain = attribute.normalized_value(XmlVersion::Implicit1_0);
-                Some(excerpt(plain.as_deref().unwrap_or(&attribute.value)))
+                plain.as_deref().unwrap_or(&attribute.value).to_owned()
             };
+            let value = || Some(excerpt(&whole()));
             // Prefixes vary: lxml invents one where the document declares none.
             let (name, prefix) = attribute.key.decompose();
             match (name.into_inner(), prefix.is_some()) {
-                ("id", false) => found.id = value(),
+                ("id", false) => found.id = Some(whole()),
+                ("display", false) => found.is_hidden |= attribute.value == "none",
+                ("style", false) => found.is_hidden |= hides(&attribute.value),
                 ("label", true) => found.label = value(),
                 ("groupmode", true) => found.is_layer = attribute.value == "layer",
                 ("role", true) => found.is_line = attribute.value == "line",
                 ("width", false) if self.open.is_empty() => found.size.width = value(),
                 ("height", false) if self.open.is_empty() => found.size.height = value(),
                 ("viewBox", false) if self.open.is_empty() => found.size.view_box = value(),
+                ("preserveAspectRatio", false) if self.open.is_empty() => {
+                    found.size.aspect_ratio = value()
+                }
                 ("href" | "absref", _) => self.links_to_files |= is_external(&attribute.value),
                 _ => {}
             }
@@ -242,6 +285,11 @@ impl Outline {
 /// The parser's own message names only the kind of error.
 fn cause(error: quick_xml::Error) -> String {
     error.source().unwrap_or(&error).to_string()
+}
+
+fn hides(style: &str) -> bool {
+    let mut declarations = style.split(';').filter_map(|each| each.split_once(':'));
+    declarations.any(|(name, value)| name.trim() == "display" && value.trim() == "none")
 }
 
 fn is_external(link: &str) -> bool {

@@ -12,6 +12,7 @@ pub struct PageSize {
     pub width: Option<String>,
     pub height: Option<String>,
     pub view_box: Option<String>,
+    pub aspect_ratio: Option<String>,
 }
 
 /// A rectangle on the canvas.
@@ -24,6 +25,19 @@ pub struct Area {
 }
 
 impl Area {
+    pub fn at([left, top, width, height]: [f64; 4]) -> Self {
+        Self {
+            left,
+            top,
+            right: left + width,
+            bottom: top + height,
+        }
+    }
+
+    pub fn size(self) -> (f64, f64) {
+        (self.right - self.left, self.bottom - self.top)
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             left: self.left.min(other.left),
@@ -38,7 +52,9 @@ impl PageSize {
     /// Width and height at 96 dpi.
     pub fn in_pixels(&self) -> (f64, f64) {
         let side = |length: &Option<String>, place| {
-            (length.as_deref().and_then(pixels)).or_else(|| self.view_box_number(place))
+            let length = length.as_deref().unwrap_or_default().trim();
+            let percent = length.strip_suffix('%').and_then(pixels).unwrap_or(100.0);
+            pixels(length).or_else(|| Some(self.view_box_side(place)? * percent / 100.0))
         };
         (
             side(&self.width, 2).unwrap_or(DEFAULT_WIDTH),
@@ -46,11 +62,11 @@ impl PageSize {
         )
     }
 
-    /// From the document's own units to pixels at 96 dpi.
+    /// From a page's place to pixels at 96 dpi. Pages ignore where the `viewBox` starts.
     pub fn scaled(&self, area: Area) -> Area {
         let (width, height) = self.in_pixels();
-        let across = self.view_box_number(2).map_or(1.0, |units| width / units);
-        let down = self.view_box_number(3).map_or(1.0, |units| height / units);
+        let across = self.view_box_side(2).map_or(1.0, |units| width / units);
+        let down = self.view_box_side(3).map_or(1.0, |units| height / units);
         Area {
             left: area.left * across,
             top: area.top * down,
@@ -59,15 +75,57 @@ impl PageSize {
         }
     }
 
+    /// From pixels at 96 dpi to x, y, width and height in user units, rounded to what is known.
+    pub fn in_user_units(&self, area: Area) -> [f64; 4] {
+        let (width, height) = self.in_pixels();
+        let units = self.view_box_side(2).zip(self.view_box_side(3));
+        let (units_across, units_down) = units.unwrap_or((width, height));
+        let (across, down) = (width / units_across, height / units_down);
+        let fit = self.aspect_ratio.as_deref().unwrap_or_default();
+        let (across, down) = match (fit.contains("none"), fit.contains("slice")) {
+            (true, _) => (across, down),
+            (_, true) => (across.max(down), across.max(down)),
+            _ => (across.min(down), across.min(down)),
+        };
+        let share = |least, most| match (fit.contains(least), fit.contains(most)) {
+            (true, _) => 0.0,
+            (_, true) => 1.0,
+            _ => 0.5,
+        };
+        let left = area.left - (width - units_across * across) * share("xMin", "xMax");
+        let top = area.top - (height - units_down * down) * share("YMin", "YMax");
+        let origin = |place| units.and(self.view_box_number(place)).unwrap_or_default();
+        let size = area.size();
+        let steps = 10_f64.powf((100.0 * across.max(down)).log10().floor().max(0.0));
+        [
+            origin(0) + left / across,
+            origin(1) + top / down,
+            size.0 / across,
+            size.1 / down,
+        ]
+        // The sum turns -0 into 0.
+        .map(|it| (it * steps).round() / steps + 0.0)
+    }
+
     fn view_box_number(&self, place: usize) -> Option<f64> {
         let words = self.view_box.as_deref()?.split([' ', ',']);
-        pixels(words.filter(|word| !word.is_empty()).nth(place)?)
+        let word = words.filter(|word| !word.is_empty()).nth(place)?;
+        word.parse().ok().filter(|it: &f64| it.is_finite())
+    }
+
+    fn view_box_side(&self, place: usize) -> Option<f64> {
+        self.view_box_number(place).filter(|&side| side > 0.0)
     }
 }
 
 /// At 96 dpi, or less where a side would be too long.
-pub fn picture((width, height): (f64, f64)) -> (u32, u32) {
-    let scale = (MAX_SIDE / width.max(height)).min(1.0);
+pub fn picture(size: (f64, f64)) -> (u32, u32) {
+    fitted(size, size.0.max(size.1))
+}
+
+/// With `longest` pixels on its longer side.
+pub fn fitted((width, height): (f64, f64), longest: f64) -> (u32, u32) {
+    let scale = longest.min(MAX_SIDE) / width.max(height);
     let whole = |side: f64| (side * scale).round().max(1.0) as u32;
     (whole(width), whole(height))
 }
