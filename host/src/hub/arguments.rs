@@ -10,7 +10,7 @@ use crate::capability::contract::Page;
 use crate::config::Limits;
 use crate::outcome::Failure;
 use crate::package::manifest::Argument;
-use crate::text::{cut, nearest, printable, quoted};
+use crate::text::{nearest, printable, quoted};
 
 const DEFAULT_PICTURE_SIZE: u32 = 1024;
 /// Some clients cannot go on with a conversation that holds a larger image.
@@ -26,7 +26,6 @@ pub const MAX_TILES: u32 = 24;
 pub const MAX_WAIT_S: f64 = 50.0;
 /// The longest path that a system takes.
 const MAX_TEXT_BYTES: usize = 4096;
-const MAX_DESCRIPTION_BYTES: usize = 200;
 /// A thinner region asks for more precision than applications draw with.
 const MIN_REGION_SIDE: f64 = 0.0001;
 
@@ -126,10 +125,8 @@ impl Execute {
             capture,
             undo,
             document,
-            description: description.map(|text| {
-                let line = Vec::from_iter(text.split_whitespace()).join(" ");
-                cut(&printable(&line), MAX_DESCRIPTION_BYTES)
-            }),
+            description: description
+                .map(|text| printable(&Vec::from_iter(text.split_whitespace()).join(" "))),
             background,
             stop,
             restore: restore.map(|number| number as u64),

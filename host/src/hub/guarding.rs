@@ -15,6 +15,7 @@ use crate::text::{cut, sha256, without_bom};
 
 /// Up to this size the guard is quicker than a hand-over to another thread.
 const INLINE_GUARD_BYTES: usize = 16 << 10;
+const MAX_DESCRIPTION_BYTES: usize = 200;
 
 pub fn is_blank(script: &str) -> bool {
     without_bom(script).trim().is_empty()
@@ -29,6 +30,7 @@ impl Hub {
         {
             token.redact(text);
         }
+        let description = description.map(|text| cut(&text, MAX_DESCRIPTION_BYTES));
         call.note.lock().description.clone_from(&description);
         let entry = &mut call.record().entry;
         (entry.description, entry.restore) = (description, request.restore);
