@@ -18,6 +18,7 @@ from . import (
     growth,
     idle,
     inkscape,
+    looking,
     machine,
     modules,
     start,
@@ -27,6 +28,7 @@ from .subjects import KINDS
 
 SECTIONS = {
     "documents": documents.documents,
+    "looking": looking.looking,
     "inkscape": inkscape.against_cold_programs,
     "blender": blender.against_other_bridges,
     "start": start.handshake,

@@ -10,10 +10,12 @@ from harness.hub import EXIT_PATIENCE_S, PROTOCOL_VERSION
 class Client:
     """`seconds` is the time of the last exchange, from the write to the answer's last byte."""
 
-    def __init__(self, command, env):
+    def __init__(self, command, env, stderr=None):
         pipe = subprocess.PIPE
         self._began = time.perf_counter()
-        self.process = subprocess.Popen(command, env=env, cwd="/", stdin=pipe, stdout=pipe)
+        self.process = subprocess.Popen(
+            command, env=env, cwd="/", stdin=pipe, stdout=pipe, stderr=stderr
+        )
         self.pid = self.process.pid
         self.seconds = None
         self._id = 0
@@ -67,8 +69,8 @@ class Hub(Client):
         assert self.answer["status"] == "ok", self.answer
         return self.seconds
 
-    def state(self, target, capture=False):
-        content = self.tool("get_state", target_app=target, capture=capture)
+    def state(self, target, capture=False, **options):
+        content = self.tool("get_state", target_app=target, capture=capture, **options)
         self.answer = json.loads(content[0]["text"])
         assert self.answer["state"] is not None, self.answer
         assert len(content) == 1 + capture, self.answer["warnings"]

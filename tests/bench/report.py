@@ -61,6 +61,13 @@ def faster(wanted=None):
     return judge
 
 
+def at_most(times):
+    def judge(ours, theirs):
+        return f"{ours / theirs:.2f}× as long", verdict(f"{times}×", ours <= times * theirs)
+
+    return judge
+
+
 def longer_by(most_ms):
     def judge(ours, theirs):
         is_met = (ours - theirs) * 1000 < most_ms

@@ -19,8 +19,10 @@ OFFICE_TARGETS = [f"libreoffice-{family}" for family in FAMILIES]
 TARGETS = ["inkscape", "blender", "gimp", "krita", *OFFICE_TARGETS]
 
 
-def start_hub(home):
-    return Hub([BINARIES / "libremodular-mcp"], home.env)
+def start_hub(home, log=None):
+    """With `log`, an open file, the hub writes all that it has to say there."""
+    env = home.env | ({"RUST_LOG": "libremodular=debug"} if log else {})
+    return Hub([BINARIES / "libremodular-mcp"], env, log)
 
 
 class Stage(contextlib.ExitStack):
@@ -38,9 +40,9 @@ class Stage(contextlib.ExitStack):
         home.configure(apps, hub=PATIENT_HUB)
         return home
 
-    def hub(self, home, *ready):
+    def hub(self, home, *ready, log=None):
         """A hub that has shaken hands, and has had an answer from each target in `ready`."""
-        hub = self.enter_context(start_hub(home))
+        hub = self.enter_context(start_hub(home, log))
         hub.initialize()
         for target in ready:
             wait_until(functools.partial(hub.is_ready, target), target)

@@ -88,14 +88,14 @@ doc.write(LMM_DOCUMENT)
 
 
 class Subject:
-    def __init__(self, stage, kind, size):
+    def __init__(self, stage, kind, size, log=None):
         self.stage, self.kind, self.size = stage, kind, size
         self.target, self.home = kind.application.target, stage.home()
         self.root = self.home.path / "Documents"
         self.root.mkdir()
         apps, roots = {self.target: {"mode": "headless"}}, {"extra_write_roots": [self.root]}
         self.home.configure(apps, PATIENT_HUB, roots)
-        self.hub = stage.hub(self.home, self.target)
+        self.hub = stage.hub(self.home, self.target, log=log)
         self._number = 0
         self.open(size)
 

@@ -1,125 +1,66 @@
-"""The part of a sheet that is in view, with a grid, row numbers and column letters.
+"""Cells, with a grid, row numbers and column letters.
 
-Calc draws a range of cells without laying out the rest, but leaves those three to us.
+Calc draws a range of cells without laying out the rest, but leaves those three to us. It cannot
+zoom either, so an enlarged picture is drawn on a fine device and scaled down.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
-from com.sun.star.awt import FontDescriptor, Size
+from com.sun.star.awt import FontDescriptor
 
+from lmm_bridge import Choice, Reply, Request
+
+from . import devices
+from .framing import MAX_PIXELS
 from .office import Office, properties
-from .sheets import active_sheet, column_name, merged_areas, used_range
+from .sheet_view import HEADERS, ROUNDING, UNITS_PER_TWIP, Line, View, twips
+from .sheets import cell_names, column_name, merged_areas
 
-#: In 1/100 mm: the room for row numbers and column letters, and what an empty sheet shows.
-HEADERS = Size(1400, 480)
-MIN_SHEET = Size(17000, 9000)
-#: Calc draws no more rows at once.
-MAX_LINES = 1000
-#: Shapes that the picture is made to fit, and merged areas that are kept free of the grid.
-MAX_SHAPES, MAX_MERGED = 200, 200
+#: Merged areas that are kept free of the grid.
+MAX_MERGED = 200
 #: Pixels by which a shape may start off its cell.
 MAX_DRIFT = 3
-UNITS_PER_TWIP = 2540 / 1440
-#: Calc measures in twips, so one edge may have positions this far apart.
-ROUNDING = 3
 #: Calc scales a range as if it were this much larger.
 FRAME_TWIPS = 20
+#: A fine device has 56 times the pixels, which is not worth it for less.
+MIN_ZOOM = 1.5
+#: The side of what Calc draws in one go, and the area above which a cell is not enlarged.
+MAX_BAND_PIXELS, MAX_CELL_PIXELS = 3000, 40_000_000
 WHITE, GRID, HEADER, BLACK = 0xFFFFFF, 0xC8C8C8, 0xF0F0F0, 0
 
 
-class Line(NamedTuple):
-    """A visible row or column, in 1/100 mm from cell A1."""
-
-    number: int
-    start: int
-    size: int
-
-
-class View:
-    """All that the sheet holds if that fits, else as much as fits from where the view starts."""
-
-    def __init__(self, document: Any, max_pixels: int) -> None:
-        self.document = document
-        self.sheet = sheet = active_sheet(document)
-        controller = document.CurrentController
-        screen = controller.Frame.ContainerWindow.Info
-        #: Pixels to 1/100 mm. Calc draws text and shapes at the resolution of the screen.
-        self.scale = max(screen.PixelPerMeterX, screen.PixelPerMeterY) / 100_000
-        self.is_mirrored = sheet.TableLayout == 1
-        shapes = [self.box(each) for each in islice(sheet.DrawPage, MAX_SHAPES)]
-        #: From where to where each shape reaches.
-        self.shapes_across, self.shapes_down = ([box[axis] for box in shapes] for axis in (0, 1))
-        used = self.box(used_range(sheet))
-        boxes = [used, *shapes]
-        right = max(MIN_SHEET.Width, *(across[1] for across, _ in boxes))
-        bottom = max(MIN_SHEET.Height, *(down[1] for _, down in boxes))
-        room = int((max_pixels - 8) / self.scale) - HEADERS.Width
-        column = getattr(controller, "FirstVisibleColumn", 0) if right > room else 0
-        row = getattr(controller, "FirstVisibleRow", 0) if bottom > room else 0
-        (left, _), (top, _) = self.box(sheet[row, column])
-        self.columns = _fit(_columns(sheet, column), left, right, room)
-        self.rows = _fit(_rows(sheet, row, self.columns[0].number), top, bottom, room)
-        self.shows_all_cells = not (row or column) and all(
-            lines[-1].start + lines[-1].size + ROUNDING >= end
-            for lines, (_, end) in zip((self.columns, self.rows), used)
+def draw(office: Office, request: Request, document: Any) -> Reply:
+    choice = request.choice
+    view = View(document, choice)
+    name = view.sheet.Name
+    if not view.shows_all_cells:
+        scroll = "" if choice.max_size else ", or set doc.CurrentController.FirstVisibleRow"
+        request.warnings.append(
+            f"the picture shows {cell_names(view.cells(view.columns, view.rows))} of "
+            f"{name}.{cell_names(view.wanted)}; to see another part, give its range as `view`{scroll}"
         )
-
-    def box(self, thing: Any) -> tuple[tuple[int, int], tuple[int, int]]:
-        position, size = thing.Position, thing.Size
-        # A right-to-left sheet grows towards negative positions.
-        start = -position.X - size.Width if self.is_mirrored else position.X
-        return (max(start, 0), start + size.Width), (position.Y, position.Y + size.Height)
-
-    def cells(self, columns: list[Line], rows: list[Line]) -> Any:
-        corners = (columns[0], rows[0], columns[-1], rows[-1])
-        return self.sheet.getCellRangeByPosition(*(each.number for each in corners))
+    png = devices.png(office, _bitmap(office, choice, view))
+    label = name if view.sheet.IsVisible else f"{name} (hidden)"
+    return Reply(png=png, pages=document.Sheets.Count, label=label)
 
 
-def _columns(sheet: Any, first: int) -> Iterator[tuple[int, int]]:
-    columns = sheet.Columns
-    for number in range(first, columns.Count):
-        column = columns.getByIndex(number)
-        if column.IsVisible:
-            yield number, column.Width
-        elif sheet[0:1, number:].Size.Width <= 1:
-            return
-
-
-def _rows(sheet: Any, first: int, visible_column: int) -> Iterator[tuple[int, int]]:
-    """A filter may hide thousands between two, so they are looked for in growing stretches."""
-    rows, stretch = sheet.Rows, 256
-    count = rows.Count
-    while first < count:
-        last = min(first + stretch, count) - 1
-        cells = sheet.getCellRangeByPosition(visible_column, first, visible_column, last)
-        for span in cells.queryVisibleCells().RangeAddresses:
-            for number in range(span.StartRow, span.EndRow + 1):
-                yield number, rows.getByIndex(number).Height
-        first, stretch = last + 1, stretch * 2
-
-
-def _fit(sizes: Iterable[tuple[int, int]], start: int, end: int, room: int) -> list[Line]:
-    """Up to the line that holds the end, or the last one that fits whole."""
-    lines: list[Line] = []
-    twips, at = 0, start
-    for number, size in islice(sizes, MAX_LINES):
-        if lines and (at >= max(end, start + MIN_SHEET.Height) or at + size > start + room):
-            break
-        lines.append(Line(number, at, size))
-        twips += _twips(size)
-        at = start + round(twips * UNITS_PER_TWIP)
-    if not lines:
-        raise ValueError("all rows or columns in view are hidden")
-    return lines
-
-
-def _twips(size: int) -> int:
-    return round(size / UNITS_PER_TWIP)
+def draw_printed(office: Office, choice: Choice, document: Any) -> Reply:
+    """The first page that printing the cells in view would give."""
+    view = View(document, choice)
+    cells = view.cells(view.columns, view.rows)
+    device = devices.plain(office, MAX_PIXELS, MAX_PIXELS)
+    options = properties(RenderDevice=device, IsPrinter=False)
+    document.getRendererCount(cells, options)
+    size = next(p.Value for p in document.getRenderer(0, cells, options) if p.Name == "PageSize")
+    document.render(0, cells, options)
+    # Printing leaves the device measuring in 1/100 mm.
+    side = int((MAX_PIXELS - 2) / view.scale)
+    bitmap = device.createBitmap(0, 0, min(size.Width, side), min(size.Height, side))
+    return Reply(png=devices.png(office, bitmap))
 
 
 class _Band:
@@ -127,10 +68,10 @@ class _Band:
 
     def __init__(self, lines: list[Line], scale: float) -> None:
         self.lines = lines
-        twips = [_twips(each.size) for each in lines]
-        total = sum(twips) + FRAME_TWIPS
+        sizes = [twips(each.size) for each in lines]
+        total = sum(sizes) + FRAME_TWIPS
         self.device_size = ceil(total * UNITS_PER_TWIP * scale)
-        self.sizes = [max(1, int(each * (self.device_size / total))) for each in twips]
+        self.sizes = [max(1, int(each * (self.device_size / total))) for each in sizes]
 
 
 def _bands(lines: list[Line], shapes: list[tuple[int, int]], scale: float) -> list[_Band]:
@@ -138,29 +79,59 @@ def _bands(lines: list[Line], shapes: list[tuple[int, int]], scale: float) -> li
     groups: list[list[Line]] = [[]]
     drift = 0.0
     for line in lines:
-        if drift > MAX_DRIFT:
-            met = [start for start, end in shapes if start < line.start + line.size < end]
-            if met and min(met) >= line.start - ROUNDING:
-                groups.append([])
-                drift = 0
+        end = line.start + line.size
+        starts_afresh = groups[-1] and (end - groups[-1][0].start) * scale > MAX_BAND_PIXELS
+        if drift > MAX_DRIFT and not starts_afresh:
+            met = [first for first, last in shapes if first < end < last]
+            starts_afresh = bool(met) and min(met) >= line.start - ROUNDING
+        if starts_afresh:
+            groups.append([])
+            drift = 0
         groups[-1].append(line)
         drift += (line.size * scale + 0.05) % 1
     return [_Band(group, scale) for group in groups]
 
 
 class _Axis:
-    """Where each line and each band lies in the picture."""
+    """Where the header and each line lie in the picture, as a first pixel and the one after."""
 
-    def __init__(self, bands: list[_Band], start: int, is_mirrored: bool = False) -> None:
-        self.bands = bands
-        self.start = at = start
-        sizes = [(line.number, size) for b in bands for line, size in zip(b.lines, b.sizes)]
-        #: By number: the first pixel, and the one after the last.
+    def __init__(
+        self, lines: list[Line], shapes: list[tuple[int, int]], scale: float, is_mirrored: bool
+    ) -> None:
+        self.lines, self._shapes, self._is_mirrored = lines, shapes, is_mirrored
+        self.bands = _bands(lines, shapes, scale)
+        self.drawn_size = sum(sum(band.sizes) for band in self.bands)
+        self.header = (0, 0)
         self.places: dict[int, tuple[int, int]] = {}
-        for number, size in reversed(sizes) if is_mirrored else sizes:
-            self.places[number] = (at, at + size)
+
+    def beside_header(self, size: int) -> _Axis:
+        start = 1 if self._is_mirrored else size
+        end = start + self.drawn_size
+        self.header = (end, end + size) if self._is_mirrored else (0, size)
+        return self._spread(start, self.drawn_size)
+
+    def part(self, start: float, size: float, zoom: float, scale: float) -> _Axis:
+        """Those pixels of this picture, enlarged, for a device of that scale."""
+        places = self.places
+        ending = [n for n, (_, end) in places.items() if end > start] or [*places][-1:]
+        numbers = [n for n in ending if places[n][0] < start + size] or ending[:1]
+        lines = [each for each in self.lines if each.number in numbers]
+        part = _Axis(lines, self._shapes, scale, self._is_mirrored)
+        part.header = round((self.header[0] - start) * zoom), round((self.header[1] - start) * zoom)
+        first, length = self.span(min(numbers), max(numbers))
+        return part._spread((first - start) * zoom, length * zoom)
+
+    def _spread(self, start: float, length: float) -> _Axis:
+        sizes = [(line.number, size) for b in self.bands for line, size in zip(b.lines, b.sizes)]
+        at, factor = 0, length / self.drawn_size
+        for number, size in reversed(sizes) if self._is_mirrored else sizes:
+            self.places[number] = (round(start + at * factor), round(start + (at + size) * factor))
             at += size
-        self.end = at
+        return self
+
+    @property
+    def end(self) -> int:
+        return max(end for _, end in (self.header, *self.places.values()))
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """The first pixel of these lines, and how many they have."""
@@ -168,51 +139,68 @@ class _Axis:
         return (min(edges), max(edges) - min(edges)) if edges else (0, 0)
 
 
-def draw(office: Office, view: View) -> Any:
-    """A bitmap."""
-    header = Size(round(HEADERS.Width * view.scale), round(HEADERS.Height * view.scale))
-    left = 1 if view.is_mirrored else header.Width
-    across = _Axis(_bands(view.columns, view.shapes_across, view.scale), left, view.is_mirrored)
-    down = _Axis(_bands(view.rows, view.shapes_down, view.scale), header.Height)
-    width, height = across.end + (header.Width if view.is_mirrored else 0), down.end
-    toolkit = office.create("awt.Toolkit")
-    picture = toolkit.createScreenCompatibleDevice(width, height)
+def _bitmap(office: Office, choice: Choice, view: View) -> Any:
+    across = _Axis(view.columns, view.shapes_across, view.scale, view.is_mirrored)
+    across.beside_header(round(HEADERS.Width * view.scale))
+    down = _Axis(view.rows, view.shapes_down, view.scale, False)
+    down.beside_header(round(HEADERS.Height * view.scale))
+    left, top, width, height = choice.crop(0, 0, across.end, down.end)
+    zoom = (choice.max_size or 0) / max(width, height)
+    if zoom >= MIN_ZOOM:
+        fine = devices.fine(office, view.document)
+        scale = devices.scale_of(fine)
+        zoom = min(zoom, scale / view.scale)
+        parts = across.part(left, width, zoom, scale), down.part(top, height, zoom, scale)
+        widest, highest = (max(band.device_size for band in each.bands) for each in parts)
+        if widest * highest <= MAX_CELL_PIXELS:
+            size = max(1, round(width * zoom)), max(1, round(height * zoom))
+            picture = devices.plain(office, *size)
+            _draw_sheet(picture, view, *parts, fine, scale)
+            return picture.createBitmap(0, 0, *size)
+    picture = devices.plain(office, across.end, down.end)
+    _draw_sheet(picture, view, across, down, picture, view.scale)
+    return picture.createBitmap(*choice.crop_pixels(0, 0, across.end, down.end))
+
+
+def _draw_sheet(
+    picture: Any, view: View, across: _Axis, down: _Axis, device: Any, scale: float
+) -> None:
+    """Calc draws on tiles that are like `device`, which has that scale."""
     pen = picture.createGraphics()
-    _draw_grid(pen, view, across, down, header)
+    _draw_grid(pen, view, across, down)
+    options = {"RenderToGraphic": True, "IsSuppressEmptyPages": False}
     for columns in across.bands:
         for rows in down.bands:
             x, w = across.span(columns.lines[0].number, columns.lines[-1].number)
             y, h = down.span(rows.lines[0].number, rows.lines[-1].number)
             # Calc leaves one pixel before the cells for their outer border.
-            place = (x - 1, y - 1, w + 1, h + 1)
-            tile = toolkit.createScreenCompatibleDevice(columns.device_size, rows.device_size)
-            tile.createGraphics().copy(picture, *place, 0, 0, w + 1, h + 1)
-            options = properties(
-                RenderDevice=tile, RenderToGraphic=True, IsSuppressEmptyPages=False
-            )
-            view.document.render(0, view.cells(columns.lines, rows.lines), options)
-            source = (0, 0, w + 1, h + 1)
+            edge = 1 if device is picture else 0
+            place = (x - edge, y - edge, w + edge, h + edge)
+            width, height = sum(columns.sizes) + 1, sum(rows.sizes) + 1
+            drawn = (1 - edge, 1 - edge, width - 1 + edge, height - 1 + edge)
+            tile = device.createDevice(columns.device_size, rows.device_size)
+            tile.createGraphics().copy(picture, *place, *drawn)
+            cells = view.cells(columns.lines, rows.lines)
+            view.document.render(0, cells, properties(RenderDevice=tile, **options))
+            source = (0, 0, width, height)
             # Unless the page style prints a grid, the device now measures as the sheet does.
             if tile.createBitmap(0, 0, 16, 16).Size.Width != 16:
-                size = (round((w + 1) / view.scale), round((h + 1) / view.scale))
+                size = (round(width / scale), round(height / scale))
                 source = (columns.lines[0].start, rows.lines[0].start, *size)
-            pen.draw(
-                picture.createDisplayBitmap(tile.createBitmap(*source)), 0, 0, w + 1, h + 1, *place
-            )
-    return picture.createBitmap(0, 0, width, height)
+            pen.draw(picture.createDisplayBitmap(tile.createBitmap(*source)), *drawn, *place)
 
 
-def _draw_grid(pen: Any, view: View, across: _Axis, down: _Axis, header: Size) -> None:
-    numbers = across.end if view.is_mirrored else 0
-    width = max(across.end, numbers + header.Width)
-    text_height = header.Height * 2 // 3
+def _draw_grid(pen: Any, view: View, across: _Axis, down: _Axis) -> None:
+    numbers, letters = across.header, down.header
+    width, height = across.end, down.end
+    text_height = (letters[1] - letters[0]) * 2 // 3
     pen.selectFont(FontDescriptor(Name="sans-serif", Height=text_height))
     pen.setTextColor(BLACK)
     pen.setTextFillColor(HEADER)
     pen.setLineColor(GRID)
     pen.setFillColor(HEADER)
-    pen.drawRect(0, 0, width, header.Height)
-    pen.drawRect(numbers, 0, header.Width, down.end)
+    pen.drawRect(0, letters[0], width, letters[1] - letters[0])
+    pen.drawRect(numbers[0], 0, numbers[1] - numbers[0], height)
 
     def label(text: str, left: int, right: int, top: int, bottom: int) -> None:
         text_width = len(text) * text_height * 5 // 8
@@ -222,14 +210,14 @@ def _draw_grid(pen: Any, view: View, across: _Axis, down: _Axis, header: Size) -
             )
 
     for number, (left, right) in across.places.items():
-        label(column_name(number), left, right, 0, header.Height)
+        label(column_name(number), left, right, *letters)
         edge = left if view.is_mirrored else right - 1
-        pen.drawLine(edge, 0, edge, down.end)
+        pen.drawLine(edge, 0, edge, height)
     for number, (top, bottom) in down.places.items():
-        label(str(number + 1), numbers, numbers + header.Width, top, bottom)
+        label(str(number + 1), *numbers, top, bottom)
         pen.drawLine(0, bottom - 1, width, bottom - 1)
     pen.setFillColor(WHITE)
-    for area in islice(merged_areas(view.cells(view.columns, view.rows)), MAX_MERGED):
+    for area in islice(merged_areas(view.cells(across.lines, down.lines)), MAX_MERGED):
         address = area.RangeAddress
         x, w = across.span(address.StartColumn, address.EndColumn)
         y, h = down.span(address.StartRow, address.EndRow)

@@ -1,0 +1,117 @@
+"""A page of a text, drawn as for printing, so that the cursor stays where it is."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from lmm_bridge import Choice, Reply
+
+from . import devices, framing
+from .office import Office, filter_data, properties
+
+#: Each page as the window shows it, however the document is set up for its printer.
+JOB = {
+    "IsPrinter": True,
+    "PrintAnnotationMode": 0,
+    **dict.fromkeys(("PrintBlackFonts", "PrintHiddenText", "PrintProspect"), False),
+    **dict.fromkeys(("PrintControls", "PrintPageBackground", "PrintPicturesAndObjects"), True),
+    **dict.fromkeys(("PrintEmptyPages", "PrintLeftPages", "PrintRightPages"), True),
+}
+#: Writer takes these from each print job into the document.
+PRINT_SETTINGS = (
+    *("PrintAnnotationMode", "PrintBlackFonts", "PrintControls", "PrintDrawings"),
+    *("PrintEmptyPages", "PrintGraphics", "PrintHiddenText", "PrintLeftPages"),
+    *("PrintPageBackground", "PrintPaperFromSetup", "PrintProspect", "PrintProspectRTL"),
+    *("PrintReversed", "PrintRightPages", "PrintTables", "PrintTextPlaceholder"),
+)
+#: And it turns these off in the window.
+VIEW_SETTINGS = ("ShowOnlineLayout", "HideWhitespace")
+
+
+def draw(office: Office, choice: Choice, document: Any) -> Reply:
+    settings = document.createInstance("com.sun.star.text.DocumentSettings")
+    view = getattr(document.CurrentController, "ViewSettings", None)
+    printing, was_modified = settings.getPropertyValues(PRINT_SETTINGS), document.isModified()
+    turned_on = [name for name in VIEW_SETTINGS if getattr(view, name, False)]
+    try:
+        return _print(office, choice, document)
+    finally:
+        if settings.getPropertyValues(PRINT_SETTINGS) != printing:
+            settings.setPropertyValues(PRINT_SETTINGS, printing)
+        for name in turned_on:
+            setattr(view, name, True)
+        if document.isModified() != was_modified:
+            document.setModified(was_modified)
+
+
+def _print(office: Office, choice: Choice, document: Any) -> Reply:
+    view = document.CurrentController
+    job = properties(View=view, **JOB)
+    count = document.getRendererCount(document, job)
+    try:
+        index = choice.page_index(count)
+        if index is None:
+            # Page preview has no cursor.
+            index = min(view.ViewCursor.Page, count) - 1 if hasattr(view, "ViewCursor") else 0
+        facts = document.getRenderer(index, document, job)
+        size = next(each.Value for each in facts if each.Name == "PageSize")
+
+        def paint(device: Any) -> None:
+            document.render(index, document, job + properties(RenderDevice=device))
+
+        if not choice.region:
+            scale = devices.screen_scale(office)
+            natural = max(1, round(size.Width * scale)), max(1, round(size.Height * scale))
+            pixels = framing.pixels(choice, size)
+            bitmap = devices.smooth_bitmap(office, document, natural, pixels, paint)
+    finally:
+        # This draws nothing, and ends the job.
+        document.render(count, document, job + properties(IsLastPage=True))
+    if choice.region:
+        bitmap = _region(office, choice, document, index, size)
+    return Reply(png=devices.png(office, bitmap), pages=count)
+
+
+def _region(office: Office, choice: Choice, document: Any, index: int, size: Any) -> Any:
+    """Writer always draws from a page's corner, and only a PDF keeps that as vectors."""
+    options = filter_data(
+        PageRange=str(index + 1),
+        IsSkipEmptyPages=False,
+        UseLosslessCompression=True,
+        ReduceImageResolution=False,
+        **dict.fromkeys(("ExportBookmarks", "ExportFormFields", "ExportNotes"), False),
+    )
+    pdf = devices.exported(office, "document.PDFFilter", document, FilterData=options)
+    points = 72 / devices.UNITS_PER_INCH / devices.screen_scale(office)
+    cut = _cut(pdf, framing.pixels(choice, size), framing.placed(choice, size), points)
+    return devices.graphic_from(office, cut)
+
+
+def _cut(pdf: bytes, pixels: tuple[int, int], place: tuple[float, ...], points: float) -> bytes:
+    """The office's PDF of one page, with an update that puts the page at `place` on white paper."""
+
+    def found(pattern: bytes, within: bytes) -> Any:
+        *_, last = re.finditer(pattern, within, re.DOTALL)
+        return last.groups()
+
+    number, page = found(rb"\n(\d+) 0 obj\s*<<\s*(/Type\s*/Page\b.*?)>>\s*endobj", pdf)
+    size, root, previous = found(rb"/Size (\d+)\s*/Root (\d+).*?startxref\s+(\d+)", pdf)
+    old_width, old_height = map(float, found(rb"/MediaBox\s*\[\s*0 0 ([\d.]+) ([\d.]+)", page))
+    left, top, width, height = (each * points for each in place)
+    # The office rounds the size down to whole pixels.
+    paper = tuple((each + 0.01) * points for each in pixels)
+    matrix = width / old_width, height / old_height, left, paper[1] - top - height
+    start = b"q 1 g 0 0 %f %f re f Q %f 0 0 %f %f %f cm" % (*paper, *matrix)
+    page = re.sub(rb"/MediaBox\s*\[.*?\]", b"/MediaBox[0 0 %f %f]" % paper, page)
+    page = re.sub(rb"/Contents (\d+ 0 R)", rb"/Contents[%s 0 R \1]" % size, page)
+    objects = {
+        number: b"<<%s>>" % page,
+        size: b"<</Length %d>>\nstream\n%s\nendstream" % (len(start), start),
+    }
+    table = b"xref\n"
+    for key, body in objects.items():
+        table += b"%s 1\n%010d 00000 n \n" % (key, len(pdf))
+        pdf += b"%s 0 obj\n%s\nendobj\n" % (key, body)
+    trailer = b"trailer\n<</Size %d/Root %s 0 R/Prev %s>>\n" % (int(size) + 1, root, previous)
+    return pdf + table + trailer + b"startxref\n%d\n%%%%EOF\n" % len(pdf)
