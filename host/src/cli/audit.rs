@@ -45,7 +45,7 @@ pub struct Show {
     json: bool,
 }
 
-const STATUSES: [&str; 8] = [
+const STATUSES: [&str; 10] = [
     "started",
     "ok",
     "error",
@@ -54,6 +54,8 @@ const STATUSES: [&str; 8] = [
     "refused",
     "unavailable",
     "cancelled",
+    "stopped",
+    "restoring",
 ];
 const END_OF_DAY: NaiveTime = NaiveTime::from_hms_milli_opt(23, 59, 59, 999).unwrap();
 
