@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, Callable
 
 import bpy
 
 from lmm_bridge import (
     Adapter,
+    ApiEntry,
+    NotThere,
     Queue,
     ReadingStep,
     Reply,
@@ -20,12 +23,13 @@ from lmm_bridge import (
     script_only_reads,
 )
 
-from . import hints, render, state, viewport
+from . import api, document, frames, hints, render, state, viewport
 from .gpu_probe import GpuProbe
 from .history import History
 from .last_render import LastRender
 from .open_file import OpenFile
 from .operators import WatchedStep
+from .unsaved import NotedStep, Unsaved
 from .window import WindowContext, on
 
 #: An idle Blender turns its event loop every 5 ms, so this asks for every turn and no more.
@@ -49,10 +53,34 @@ class Blender(Adapter):
         self._gpu = GpuProbe(remembers=settings.launched)
         self._probe_early = on("load_pre", self._gpu.start)
         self._last_render = LastRender()
+        self._unsaved = Unsaved()
         self._file = self.documents = OpenFile() if settings.launched else None
 
     def app_version(self) -> str:
         return ".".join(map(str, bpy.app.version))
+
+    def choose_document(self, request: Request) -> None:
+        if document.is_open(request.choice, may_open=True):
+            return
+        self._add_handlers()
+        self._history.catch_up()
+        self._window.provide()
+        earlier, held_work = document.name(), self._file and self._file.holds_work()
+        if not self._file and self._unsaved.exists():
+            raise NotThere(
+                f"Blender has one file open at a time, and {earlier} has unsaved changes. Ask the "
+                "user to save it, or end a script with `bpy.ops.wm.save_mainfile()`; an image's "
+                "pixels need `image.save()` or `image.pack()`"
+            )
+        document.open_chosen(request)
+        if held_work:
+            request.warnings.append(
+                f"Blender has one file open at a time, so {earlier} was closed. Its work is kept "
+                "as a version, which `restore` brings back."
+            )
+
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        return api.entries()
 
     def names(self, request: Request) -> dict[str, Any]:
         return {"bpy": bpy}
@@ -61,9 +89,7 @@ class Blender(Adapter):
         self._window.provide()
         return {
             "state": state.describe,
-            "viewport": lambda request: (
-                self._last_render.picture(request) or viewport.draw(request)
-            ),
+            "viewport": self._as_it_stands,
             "gpu": lambda request: Reply({"works": self._gpu.works()}),
             "render": self._preview,
         }
@@ -76,7 +102,8 @@ class Blender(Adapter):
         if self._file:
             self._file.revision += 1
         self._last_render.forget()
-        return WatchedStep(self._history.begin(request, label), request)
+        step = self._history.begin(request, label)
+        return WatchedStep(step if self._file else NotedStep(step, self._unsaved), request)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:
         advice = hints.advise(error)
@@ -88,6 +115,7 @@ class Blender(Adapter):
 
     def attach(self, queue: Queue) -> None:
         def poll() -> float | None:
+            self._unsaved.event_loop_has_turned()
             if self._serve(queue):
                 self._serve_follow_ups(queue)
             return None if queue.stopped else POLL_SECONDS
@@ -134,16 +162,33 @@ class Blender(Adapter):
 
     def _handlers(self) -> list[tuple[list[Any], Any]]:
         pairs = self._history.handlers + self._window.handlers + self._last_render.handlers
-        pairs += [*self._file.handlers, self._probe_early] if self._file else []
+        pairs += [*self._file.handlers, self._probe_early] if self._file else self._unsaved.handlers
         return [(getattr(bpy.app.handlers, event), handler) for event, handler in pairs]
+
+    def _as_it_stands(self, request: Request) -> Reply:
+        """The viewport or the last render. No picture asks for a preview."""
+        choice, place = request.choice, viewport.largest()
+        document.is_open(choice)
+        if choice.view is not None or (place is None and choice.page is not None):
+            return Reply({})
+        if place is None:
+            return self._last_render.picture(request) or Reply({})
+        draw = partial(viewport.draw, *place)
+        return draw(request) if choice.page is None else self._look(draw, request)
 
     def _preview(self, request: Request) -> Reply:
         is_workbench = request.arguments.get("engine") == "workbench"
-        try:
-            with self._gpu.rendering() if is_workbench else nullcontext():
-                return render.preview(request)
-        finally:
-            self._last_render.forget()
+        with self._gpu.rendering() if is_workbench else nullcontext():
+            return self._look(render.preview, request)
+
+    def _look(self, draw: Callable[[Request], Reply], request: Request) -> Reply:
+        with self._history.overlooking(), self._last_render.overlooking():
+            with frames.visiting(request) as frame:
+                reply = draw(request)
+        if frame is not None:
+            reply.pages = frames.count()
+            reply.label = f"frame {frame}"
+        return reply
 
 
 def create(settings: Settings) -> Adapter:

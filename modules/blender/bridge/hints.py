@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 
 from lmm_bridge import failing_calls, failing_subscripts, nearest
+
+from . import api
 
 #: When nothing is near, the start of the list still shows what the names look like.
 MAX_LISTED = 30
@@ -18,7 +19,7 @@ def advise(error: BaseException) -> str | None:
     """The rest of a sentence that starts with the version. The core covers plain attributes."""
     message = str(error)
     if match := re.search(r'operator "bpy\.ops\.(\w+\.\w+)" error, could not be found', message):
-        return f"there is no operator `{match[1]}`.{_choices(match[1], _operators())}"
+        return f"there is no operator `{match[1]}`.{_choices(match[1], api.operators())}"
     if match := re.search(r"""(?:enum "|')([^"']*)["'] not found in \((.*)\)""", message):
         values = re.findall(r"'([^']*)'", match[2])
         return f"`{match[1]}` is not one of the values here.{_choices(match[1], values)}"
@@ -43,10 +44,6 @@ def _choices(wrong: str, names: Iterable[str]) -> str:
     return f" There are: {', '.join(known[:MAX_LISTED])}." if known else ""
 
 
-def _operators() -> list[str]:
-    return [f"{group}.{name}" for group in dir(bpy.ops) for name in dir(getattr(bpy.ops, group))]
-
-
 def _operator_keywords(error: BaseException, keyword: str) -> str | None:
     for function, keywords in failing_calls(error):
         if keyword in keywords and hasattr(function, "get_rna_type"):
@@ -64,12 +61,7 @@ def _operator_keywords(error: BaseException, keyword: str) -> str | None:
 
 def _signature(owner: str, name: str) -> str:
     function = getattr(bpy.types, owner).bl_rna.functions[name]
-    parameters = [_parameter(each) for each in function.parameters if not each.is_output]
-    return f"the call is `{name}({', '.join(parameters)})`."
-
-
-def _parameter(parameter: Any) -> str:
-    return str(parameter.identifier) + ("" if parameter.is_required else "=...")
+    return f"the call is `{api.call(function)}`."
 
 
 def _keys(error: BaseException, key: str) -> str | None:

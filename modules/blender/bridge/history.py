@@ -23,6 +23,7 @@ from .window import WindowContext, on
 
 #: The step before the script, the one after it, and the one that Blender always keeps.
 MIN_UNDO_STEPS = 3
+MAX_LABEL_BYTES = 63
 #: A script with none of these words changes nothing that `setup` knows of.
 _SETUP_WORDS = frozenset(
     "addon_utils driver_namespace handlers preferences props register register_class".split()
@@ -69,10 +70,21 @@ class History:
                 self.window.provide()
                 self.push(label)
 
+    @contextmanager
+    def overlooking(self) -> Iterator[None]:
+        """What a look changes and puts back is no edit of the user's, and needs no step."""
+        bpy.context.view_layer.update()
+        recorded = self.recorded
+        try:
+            yield
+        finally:
+            bpy.context.view_layer.update()
+            self.recorded = recorded
+
     def push(self, label: str) -> None:
         with _object_mode():
             bpy.context.view_layer.update()
-            bpy.ops.ed.undo_push(message=label)
+            bpy.ops.ed.undo_push(message=_fitted(label))
         self.settle()
 
     def settle(self) -> None:
@@ -126,7 +138,7 @@ class Recorded(Step):
             return "none"
         _set_mode("OBJECT")
         bpy.context.view_layer.update()
-        bpy.ops.ed.undo_push(message=f"{self._label} (failed)")
+        bpy.ops.ed.undo_push(message=_fitted(f"{self._label} (failed)"))
         bpy.ops.ed.undo()
         _set_mode(self._mode)
         self._tools.put_back()
@@ -151,6 +163,11 @@ class Recorded(Step):
         if any(map(_pushes_a_step, ast.walk(script_tree()))):
             return "the script makes undo steps of its own"
         return None
+
+
+def _fitted(label: str) -> str:
+    """Blender would cut it in the middle of a character."""
+    return label.encode(errors="replace")[:MAX_LABEL_BYTES].decode(errors="ignore")
 
 
 def _pushes_a_step(node: ast.AST) -> bool:

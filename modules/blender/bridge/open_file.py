@@ -41,6 +41,7 @@ class OpenFile(Documents):
         self.revision = 0
         #: None so far means that Blender shows its start-up file, which is nobody's work.
         self._loads = 0
+        self._began_afresh = False
         self._compresses = False
         self._forks = True
         self._setup = Setup()
@@ -52,6 +53,9 @@ class OpenFile(Documents):
         name = os.path.basename(file) or "The untitled scene"
         # Never the same as its file, which lacks unused blocks and unsaved pixels.
         return [OpenDocument(str(self._loads), name, file or None, self.revision, False, None)]
+
+    def holds_work(self) -> bool:
+        return bool(self.revision or bpy.data.filepath or not self._began_afresh)
 
     def facts(self, document: OpenDocument) -> Facts:
         libraries = {path: stamp(path) for path in _libraries()}
@@ -94,6 +98,7 @@ class OpenFile(Documents):
     def finish_restoring(self, request: Request) -> None:
         if not self._loads:
             _prepare_first_scene()
+            self._began_afresh = True
             self._loaded()
         request.warnings += self._setup.finish_restoring()
 

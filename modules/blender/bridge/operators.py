@@ -14,6 +14,7 @@ import bpy
 
 from lmm_bridge import SCRIPT_FILE, Request, Rollback, Step, stamp
 
+from . import progress
 from .script_words import script_words
 
 _WRITERS = ("export_*", "wm.*_export", "wm.save_*mainfile", "image.save_as")
@@ -72,6 +73,7 @@ class WatchedStep(Step):
             path = None
             if name in ("render.render", "render.opengl"):
                 path = self._render_path(name, options, cleanup)
+                cleanup.enter_context(progress.printed())
             elif any(fnmatch(name, pattern) for pattern in _WRITERS):
                 path = self._export_path(name, options)
             before = _files_named_like(path) if path else {}

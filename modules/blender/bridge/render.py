@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import tempfile
 import zlib
@@ -10,18 +9,15 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
-from mathutils import Vector
 
-from lmm_bridge import Reply, Request
+from lmm_bridge import Choice, Reply, Request
 
-from .framing import bounds
+from . import views
 from .materials import miscoloured
 
 NAME = "LibreModular preview"
 #: Grainy but readable, in about two seconds on two cores.
 CYCLES_SAMPLES = 4
-#: From the front right and above, like the camera of Blender's start-up file.
-VIEW_DIRECTION = (1.0, -1.0, 0.7)
 #: What lights a scene that has no lamp.
 SKY = (0.6, 0.6, 0.6)
 #: Enough to see through glass; more only adds time.
@@ -33,26 +29,28 @@ BLANK = (
 
 
 def preview(request: Request) -> Reply:
-    original = bpy.context.scene
+    original, choice = bpy.context.scene, request.choice
     with ExitStack() as cleanup:
         if not any(image.type == "RENDER_RESULT" for image in bpy.data.images):
             cleanup.callback(_remove_render_result)
         scene = _temporary(cleanup, bpy.data.scenes, original.copy())
-        if original.camera is None:
-            _add_camera(cleanup, scene)
+        _set_camera(cleanup, scene, choice)
         if request.arguments.get("engine") == "workbench":
             _use_workbench(cleanup, scene)
         else:
             _use_cycles(cleanup, scene)
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir=bpy.app.tempdir))
         path = os.path.join(folder, "preview.png")
-        _set_output(scene.render, path, request.arguments.get("max_size", 1024))
+        _set_size(scene.render, choice, request.arguments.get("max_size", 1024))
+        _set_output(scene.render, path)
         bpy.ops.render.render(write_still=True, scene=scene.name)
         with open(path, "rb") as file:
             png = file.read()
-        if _is_blank(png) and any(each.type not in ("CAMERA", "LIGHT") for each in scene.objects):
+        has_shapes = any(each.type not in ("CAMERA", "LIGHT") for each in scene.objects)
+        # A region may well lie within one face.
+        if has_shapes and choice.region is None and _is_blank(png):
             request.warnings.append(BLANK)
-        return Reply({"own_camera": original.camera is not None}, png)
+        return Reply({} if choice.view else {"own_camera": original.camera is not None}, png)
 
 
 def _is_blank(png: bytes) -> bool:
@@ -78,11 +76,14 @@ def _remove_render_result() -> None:
         bpy.data.images.remove(image)
 
 
-def _set_output(output: Any, path: str, side: int) -> None:
-    width, height = output.resolution_x, output.resolution_y
-    shrink = min(1, side / max(width, height))
-    output.resolution_x, output.resolution_y = round(width * shrink), round(height * shrink)
+def _set_size(output: Any, choice: Choice, limit: int) -> None:
+    _, _, width, height = choice.crop(0, 0, output.resolution_x, output.resolution_y)
+    scale = min(limit, choice.max_size or max(width, height)) / max(width, height)
+    output.resolution_x, output.resolution_y = round(width * scale), round(height * scale)
     output.resolution_percentage = 100
+
+
+def _set_output(output: Any, path: str) -> None:
     # The compositor can write files of its own; the rest would not show the scene as it is.
     output.use_compositing = output.use_sequencer = output.use_freestyle = False
     output.use_border = output.use_stamp = output.use_multiview = False
@@ -126,18 +127,18 @@ def _use_cycles(cleanup: ExitStack, scene: Any) -> None:
                 node.inputs[0].default_value = (*SKY, 1)
 
 
-def _add_camera(cleanup: ExitStack, scene: Any) -> None:
-    """One that has every visible shape in view."""
-    low, high = bounds()
-    radius = (high - low).length / 2 or 1.0
-    lens = _temporary(cleanup, bpy.data.cameras, bpy.data.cameras.new(NAME))
-    sides = sorted((scene.render.resolution_x, scene.render.resolution_y))
-    narrow_angle = math.atan(math.tan(lens.angle / 2) * sides[0] / sides[1])
-    distance = radius / math.sin(narrow_angle)
-    lens.clip_start, lens.clip_end = distance / 1000, distance + 2 * radius
-    direction = Vector(VIEW_DIRECTION).normalized()
-    camera = _temporary(cleanup, bpy.data.objects, bpy.data.objects.new(NAME, lens))
-    camera.location = (low + high) / 2 + direction * distance
-    camera.rotation_euler = direction.to_track_quat("Z", "Y").to_euler()
-    scene.collection.objects.link(camera)
-    scene.camera = camera
+def _set_camera(cleanup: ExitStack, scene: Any, choice: Choice) -> None:
+    camera = view = views.chosen(choice)
+    if choice.region or not views.is_camera(view):
+        lens = _temporary(cleanup, bpy.data.cameras, bpy.data.cameras.new(NAME))
+        camera = _temporary(cleanup, bpy.data.objects, bpy.data.objects.new(NAME, lens))
+        output = scene.render
+        width = output.resolution_x * output.pixel_aspect_x
+        views.aim(camera, view, choice, width / (output.resolution_y * output.pixel_aspect_y))
+        if choice.region:
+            views.narrow(lens, scene, choice)
+        scene.collection.objects.link(camera)
+    if camera != scene.camera:
+        # A marker would switch to its own camera.
+        scene.timeline_markers.clear()
+        scene.camera = camera

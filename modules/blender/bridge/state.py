@@ -10,6 +10,7 @@ import bpy
 
 from lmm_bridge import Reply, Request, page
 
+from . import document, frames, missing, views
 from .materials import base_colour
 
 #: Of one object's materials or modifiers: enough to know it by.
@@ -17,6 +18,9 @@ MAX_NAMES = 16
 
 
 def describe(request: Request) -> Reply:
+    # Each refuses what does not exist, also in a call that wants no picture.
+    for check in (document.is_open, frames.chosen, views.chosen):
+        check(request.choice)
     scene, layer = bpy.context.scene, bpy.context.view_layer
     output = scene.render
     body = {
@@ -27,6 +31,7 @@ def describe(request: Request) -> Reply:
         **page(request, "objects", scene.objects, _object),
         **page(request, "selected_objects", layer.objects.selected, _name),
         "active_object": _name(layer.objects.active),
+        **_selected_parts(request),
         "camera": _name(scene.camera),
         "frame_range": {"start": scene.frame_start, "end": scene.frame_end},
         "frame": scene.frame_current,
@@ -36,8 +41,28 @@ def describe(request: Request) -> Reply:
         **page(request, "materials", bpy.data.materials, _material),
         **page(request, "collections", bpy.data.collections, _collection),
         **page(request, "scenes", bpy.data.scenes, _name),
+        **_listed(request, "missing_files", missing.files()),
+        **_listed(request, "missing_fonts", missing.fonts()),
     }
     return Reply(body)
+
+
+def _listed(request: Request, name: str, items: list[Any]) -> dict[str, Any]:
+    return page(request, name, items, lambda item: item) if items else {}
+
+
+def _selected_parts(request: Request) -> dict[str, Any]:
+    context = bpy.context
+    if context.mode == "EDIT_MESH":
+        meshes = [each.data for each in context.objects_in_mode_unique_data]
+        kinds = {"vertices": "vert", "edges": "edge", "faces": "face"}
+        counts = {
+            name: sum(getattr(mesh, f"total_{kind}_sel") for mesh in meshes)
+            for name, kind in kinds.items()
+        }
+        return {"selected_elements": counts}
+    bones = context.selected_pose_bones if context.mode == "POSE" else context.selected_bones
+    return _listed(request, "selected_bones", [bone.name for bone in bones or ()])
 
 
 def _object(thing: Any) -> dict[str, Any]:

@@ -8,8 +8,9 @@ from typing import Any
 
 import bpy
 import gpu
+from mathutils import Matrix
 
-from lmm_bridge import Reply, Request
+from lmm_bridge import Choice, Reply, Request
 
 from .materials import miscoloured
 
@@ -17,30 +18,39 @@ from .materials import miscoloured
 MAX_SIDE = 2048
 
 
-def draw(request: Request) -> Reply:
-    """No picture when there is no viewport."""
+def largest() -> tuple[Any, Any] | None:
+    """Its window and its area."""
     windows = [] if bpy.app.background else bpy.context.window_manager.windows
     views = [(w, area) for w in windows for area in w.screen.areas if area.type == "VIEW_3D"]
-    if not views:
-        return Reply({})
-    window, area = max(views, key=lambda view: view[1].width * view[1].height)
+    return max(views, key=lambda view: view[1].width * view[1].height, default=None)
+
+
+def draw(window: Any, area: Any, request: Request) -> Reply:
     region = next(each for each in area.regions if each.type == "WINDOW")
-    space = area.spaces.active
-    shrink = min(1, MAX_SIDE / max(region.width, region.height))
-    width, height = (max(1, round(side * shrink)) for side in (region.width, region.height))
-    pixels = _pixels(window, space, region, width, height)
+    space, choice = area.spaces.active, request.choice
+    _, _, across, down = choice.crop(0, 0, region.width, region.height)
+    scale = min(MAX_SIDE, choice.max_size or max(across, down)) / max(across, down)
+    width, height = (max(1, round(side * scale)) for side in (across, down))
+    pixels = _pixels(window, space, region, _zoom(choice), width, height)
     hides_colours = space.shading.type == "SOLID" and bool(miscoloured())
     return Reply({"hides_colours": hides_colours}, _png(pixels, width, height))
 
 
-def _pixels(window: Any, space: Any, region: Any, width: int, height: int) -> bytearray:
+def _zoom(choice: Choice) -> Any:
+    """Stretches the chosen region over the picture, which reaches from -1 to 1, upwards."""
+    left, top, width, height = choice.crop(-1, -1, 2, 2)
+    centre = Matrix.Translation((-left - width / 2, top + height / 2, 0))
+    return Matrix.Diagonal((2 / width, 2 / height, 1, 1)) @ centre
+
+
+def _pixels(window: Any, space: Any, region: Any, zoom: Any, width: int, height: int) -> bytearray:
     """RGB rows, the lowest first."""
     view = space.region_3d
     # A script may have moved the view since the window was last drawn.
     view.update()
     canvas = gpu.types.GPUOffScreen(width, height)
     try:
-        matrices = view.view_matrix, view.window_matrix
+        matrices = view.view_matrix, zoom @ view.window_matrix
         canvas.draw_view3d(
             window.scene, window.view_layer, space, region, *matrices, do_color_management=True
         )
