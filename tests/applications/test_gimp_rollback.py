@@ -3,7 +3,7 @@
 import pytest
 
 from harness import gimp, opened
-from harness.gimp import FURNISH, paint, save, saved
+from harness.gimp import FURNISH, memory, paint, save, saved
 from harness.home import Home
 
 pytestmark = pytest.mark.debian13
@@ -169,12 +169,6 @@ def test_a_palette_belongs_to_its_indexed_image(app):
     before = saved(app, "before.xcf")
     app.fail("images()[0].get_palette().set_entry_color(0, Gegl.Color.new('blue'))" + FAIL)
     assert saved(app, "after.xcf") == before
-
-
-def memory(app):
-    """Of GIMP and of the plug-in, in bytes."""
-    pids = app.run("import os; result = [Gimp.getpid(), os.getpid()]")
-    return sum(int(open(f"/proc/{pid}/statm").read().split()[1]) * 4096 for pid in pids)
 
 
 @pytest.mark.parametrize("rounds", [30, pytest.param(1000, marks=pytest.mark.slow)])

@@ -38,6 +38,12 @@ def layer_names(gimp):
     return [layer["name"] for layer in gimp.state()["active_image"]["layers"]]
 
 
+def memory(app):
+    """Of GIMP and of the plug-in, in bytes."""
+    pids = app.run("import os; result = [Gimp.getpid(), os.getpid()]")
+    return sum(int(open(f"/proc/{pid}/statm").read().split()[1]) * 4096 for pid in pids)
+
+
 def copies(gimp):
     """The names of the images' copies in the checkpoint."""
     index = gimp.work_dir / ".checkpoint/documents.json"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
-from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, Unavailable
+from lmm_bridge import Adapter, ApiEntry, Queue, Reply, Request, Settings, Step, Unavailable
 
-from . import calls, hints, picture, state
+from . import calls, catalogue, choosing, hints, picture, state
 from .api import Gegl, Gimp, Gio, GLib
 from .checkpoint import Checkpoint
 from .images import Images
@@ -36,6 +36,12 @@ class GimpAdapter(Adapter):
     def names(self, request: Request) -> dict[str, Any]:
         return {"Gimp": Gimp, "Gegl": Gegl, "Gio": Gio, "GLib": GLib, "images": self._images.all}
 
+    def choose_document(self, request: Request) -> None:
+        choosing.make_current(self._images, request.choice)
+
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        return catalogue.entries(str(request.choice.api))
+
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
         return {
             "state": lambda request: state.describe(self._images, request),
@@ -43,6 +49,8 @@ class GimpAdapter(Adapter):
         }
 
     def begin(self, request: Request, label: str | None) -> Step:
+        if label is not None:
+            self._loop.name_steps(label)
         return GimpStep(self._images, self._setup, self._checkpoint, request, label is not None)
 
     def hint(self, error: BaseException, names: Mapping[str, Any]) -> str | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lmm_bridge import Unavailable
 
 try:
@@ -10,16 +12,34 @@ try:
     gi.require_version("Gimp", "3.0")
     gi.require_version("Gegl", "0.4")
     gi.require_version("Babl", "0.1")
-    from gi.repository import Babl, Gegl, Gimp, Gio, GLib, GObject
+    gi.require_version("Pango", "1.0")
+    from gi.repository import Babl, Gegl, Gimp, Gio, GLib, GObject, Pango
 except (ImportError, ValueError) as error:
     raise Unavailable(f"this bridge runs only inside GIMP 3 ({error})") from None
 
-__all__ = ["Babl", "GLib", "GObject", "Gegl", "Gimp", "Gio", "has_window", "last_error", "nick"]
+__all__ = [
+    "Babl",
+    "GLib",
+    "GObject",
+    "Gegl",
+    "Gimp",
+    "Gio",
+    "Pango",
+    "has_window",
+    "introspected",
+    "last_error",
+    "nick",
+]
 
 
 def has_window() -> bool:
     # Of what GIMP tells a plug-in about its interface, only this reaches Python.
     return bool(Gimp.icon_theme_dir())
+
+
+def introspected(library: str) -> list[Any]:
+    """Its functions, classes and enums as they describe themselves, past the bridge's wrappers."""
+    return list(gi.Repository.get_default().get_infos(library))
 
 
 def last_error() -> str | None:

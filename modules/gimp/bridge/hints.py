@@ -10,7 +10,8 @@ from typing import Any
 
 from lmm_bridge import attribute_owner, failing_calls, nearest, script_tree
 
-from .api import Gegl, Gimp, GObject, last_error
+from . import catalogue
+from .api import Gimp, GObject, last_error
 
 #: When nothing is near, a list of all the names helps only if it is short.
 MAX_LISTED = 70
@@ -46,19 +47,18 @@ def _functions() -> dict[str, str]:
     return found
 
 
-def _procedures() -> list[str]:
-    return list(Gimp.get_pdb().query_procedures(*[".*"] * 8))
-
-
 def _successors(old: str) -> str:
     if old.startswith(("plug_in_", "file_", "script_fu_")):
         wanted = old.replace("_", "-").replace("-save", "-export")
-        if wanted in _procedures():
+        if wanted in catalogue.procedures():
             return f'`Gimp.get_pdb().lookup_procedure("{wanted}")`'
         stem = wanted.removeprefix("plug-in-")
-        filters = nearest(stem, (name[5:] for name in _filters() if name.startswith("gegl:")), 2)
+        filters = nearest(
+            stem, (name[5:] for name in catalogue.filters() if name.startswith("gegl:")), 2
+        )
         return ", ".join(
-            [f"the filter `gegl:{name}`" for name in filters] or nearest(wanted, _procedures(), 2)
+            [f"the filter `gegl:{name}`" for name in filters]
+            or nearest(wanted, catalogue.procedures(), 2)
         )
     functions, stem = _functions(), old.removeprefix("gimp_")
     near = [stem] if stem in functions else nearest(stem, functions, 3)
@@ -79,10 +79,6 @@ def _old_procedures(error: BaseException) -> str | None:
     return f"the nearest to each old call is {'; '.join(pairs)}." if pairs else None
 
 
-def _filters() -> list[str]:
-    return list(Gegl.list_operations())
-
-
 def _literals(method: str, position: int) -> Iterator[str]:
     for node in ast.walk(script_tree()):
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(method):
@@ -96,7 +92,7 @@ def _looked_up_in_vain(error: BaseException) -> str | None:
     if not re.search("NoneType|NULL|None as a value", str(error)):
         return None
     for name in _literals("lookup_procedure", 0):
-        if name not in (procedures := _procedures()):
+        if name not in (procedures := catalogue.procedures()):
             advice = _suggest(
                 f"there is no procedure `{name}`",
                 name.replace("-save", "-export") + " ",
@@ -108,8 +104,8 @@ def _looked_up_in_vain(error: BaseException) -> str | None:
                 else advice
             )
     for name in _literals("DrawableFilter.new", 1):
-        if name not in _filters():
-            return _suggest(f"there is no filter `{name}`", name, _filters())
+        if name not in catalogue.filters():
+            return _suggest(f"there is no filter `{name}`", name, catalogue.filters())
     for name in _literals("Font.get_by_name", 0):
         if Gimp.Font.get_by_name(name) is None:
             fonts = [font.get_name() for font in Gimp.fonts_get_list("")]

@@ -16,6 +16,10 @@ def tree(image: Any) -> Iterator[Any]:
     return with_members([*image.get_layers(), *image.get_channels(), *image.get_paths()])
 
 
+def layers(image: Any) -> Iterator[Any]:
+    return with_members(list(image.get_layers()))
+
+
 def with_members(items: list[Any]) -> Iterator[Any]:
     for item in items:
         if isinstance(item, Gimp.GroupLayer):
@@ -74,10 +78,14 @@ def parasites(owner: Any, only_fleeting: bool = False) -> Parasites:
     """Of an image, an item, or `Gimp` itself. XCF leaves out those that are not persistent."""
     found = (owner.get_parasite(name) for name in owner.get_parasite_list())
     return {
-        each.get_name(): [each.get_flags(), bytes(byte % 256 for byte in each.get_data()).hex()]
+        each.get_name(): [each.get_flags(), content(each).hex()]
         for each in found
         if not (only_fleeting and each.is_persistent())
     }
+
+
+def content(parasite: Any) -> bytes:
+    return bytes(byte % 256 for byte in parasite.get_data())
 
 
 def attach(owner: Any, found: Parasites) -> None:

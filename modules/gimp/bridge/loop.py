@@ -19,6 +19,7 @@ class Loop:
         self._sources: list[int] = []
         self._loop = GLib.MainLoop()
         self._serving = False
+        self._procedure: Any = None
 
     def attach(self, queue: Queue) -> None:
         def serve(procedure: Any, *_: Any) -> Any:
@@ -42,11 +43,17 @@ class Loop:
         procedure = Gimp.Procedure.new(plug_in, self._name, Gimp.PDBProcType.TEMPORARY, serve, None)
         procedure.set_menu_label(STEP_LABEL)
         plug_in.add_temp_procedure(procedure)
+        self._procedure = procedure
         called = Gimp.get_pdb().lookup_procedure(self._name)
         self._watch(queue.fileno(), GLib.IOCondition.IN, on_request)
         # GIMP passes its pipe as `-gimp PROTOCOL READ WRITE`. A killed GIMP must free the port.
         from_gimp = int(sys.argv[sys.argv.index("-gimp") + 2])
         self._watch(from_gimp, GLib.IOCondition.HUP, lambda *_: os._exit(0))
+
+    def name_steps(self, label: str) -> None:
+        """GIMP reads it as a menu's entry: `_` marks a key, and it must not begin with `<`."""
+        entry = label.replace("_", "__")
+        self._procedure.set_menu_label(f" {entry}" if entry.startswith("<") else entry)
 
     def detach(self) -> None:
         while self._sources:

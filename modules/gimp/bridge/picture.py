@@ -1,4 +1,4 @@
-"""The active image's composite, as a PNG."""
+"""An image's composite, one of its layers, or a part of either, as a PNG."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import struct
 import zlib
 from typing import Any
 
-from lmm_bridge import Reply, Request
+from lmm_bridge import NotThere, Reply, Request
 
+from . import choosing, items
 from .api import Gimp, last_error
 from .images import Images
 
@@ -17,23 +18,65 @@ MAX_PIXELS = 2048
 MAX_PREVIEW_PIXELS = 1024
 
 
+Area = tuple[int, int, int, int]
+
+
 def capture(images: Images, request: Request) -> Reply:
-    image = images.active()
+    choice = request.choice
+    image = choosing.image_to_see(images, choice)
     if image is None:
         return Reply()
-    return Reply(png=_preview(image) if request.arguments.get("preview") else _composite(image))
+    layer = choosing.layer_to_see(image, choice)
+    if request.arguments.get("preview"):
+        if layer or choice.region:
+            raise RuntimeError("GIMP could not draw that part; it may lack the memory")
+        return Reply(png=_preview(image))
+    side = choice.max_size or MAX_PIXELS
+    if layer:
+        _, left, top = layer.get_offsets()
+        area = choice.crop_pixels(left, top, *_size(layer))
+        return Reply(png=_alone(image, layer, area, side))
+    return Reply(png=_composite(image, choice.crop_pixels(0, 0, *_size(image)), side))
 
 
-def _fitted(image: Any, side: int) -> tuple[int, int]:
-    width, height = image.get_width(), image.get_height()
+def _size(owner: Any) -> tuple[int, int]:
+    return owner.get_width(), owner.get_height()
+
+
+def _fitted(width: int, height: int, side: int) -> tuple[int, int]:
     scale = min(1, side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def _composite(image: Any) -> bytes:
+def _alone(image: Any, layer: Any, area: Area, side: int) -> bytes:
+    """From a duplicate, since hiding the others would be an edit. A copy would lack its filters."""
+    left, top, width, height = area
+    copy = items.duplicate(image)
+    try:
+        copy.undo_disable()
+        twin = list(items.layers(copy))[list(items.layers(image)).index(layer)]
+        # A floating selection is drawn only as a part of what it floats on.
+        if twin.is_floating_sel() and not Gimp.floating_sel_to_layer(twin):
+            raise NotThere(f"{layer.get_name()!r} floats on a mask or channel, and has no picture")
+        if twin.get_parent():
+            copy.reorder_item(twin, None, 0)
+        for item in (*copy.get_layers(), *copy.get_channels()):
+            item.set_lock_visibility(False)
+            item.set_visible(item == twin)
+        twin.set_opacity(100)
+        twin.set_mode(Gimp.LayerMode.NORMAL)
+        twin.set_composite_mode(Gimp.LayerCompositeMode.AUTO)
+        copy.resize(width, height, -left, -top)
+        return _composite(copy, (0, 0, width, height), side)
+    finally:
+        copy.delete()
+
+
+def _composite(image: Any, area: Area, side: int) -> bytes:
     """Drawn in an image of its own: an export would change the name that GIMP remembers."""
-    width, height = _fitted(image, MAX_PIXELS)
-    scratch = Gimp.Image.new(image.get_width(), image.get_height(), Gimp.ImageBaseType.RGB)
+    left, top, across, down = area
+    width, height = _fitted(across, down, side)
+    scratch = Gimp.Image.new(*_size(image), Gimp.ImageBaseType.RGB)
     Gimp.context_push()
     try:
         scratch.undo_disable()
@@ -41,7 +84,9 @@ def _composite(image: Any) -> bytes:
         if layer is None:
             raise RuntimeError(last_error())
         scratch.insert_layer(layer, None, 0)
-        if (width, height) != (image.get_width(), image.get_height()):
+        if (across, down) != _size(image):
+            layer.resize(across, down, -left, -top)
+        if (width, height) != (across, down):
             Gimp.context_set_interpolation(Gimp.InterpolationType.LINEAR)
             layer.scale(width, height, False)
         rows = _rows(scratch, layer, width, height)
@@ -69,7 +114,7 @@ def _rows(scratch: Any, layer: Any, width: int, height: int) -> list[bytes]:
 
 
 def _preview(image: Any) -> bytes:
-    width, height = _fitted(image, MAX_PREVIEW_PIXELS)
+    width, height = _fitted(*_size(image), MAX_PREVIEW_PIXELS)
     preview = image.get_thumbnail(width, height, Gimp.PixbufTransparency.KEEP_ALPHA)
     return bytes(preview.save_to_bufferv("png", [], [])[1])
 

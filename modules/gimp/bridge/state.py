@@ -1,17 +1,21 @@
-"""`get_state`: the open images, and the layers of the active one."""
+"""`get_state`: the open images, and the layers of the active or the chosen one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from typing import Any
 
 from lmm_bridge import Reply, Request, describe_each, page
 
+from . import choosing, fonts
 from .api import Gimp, nick
+from .bounds import Ruler, box
 from .images import Images
 
 #: Enough to recognise a text layer by.
 EXCERPT_CHARACTERS = 120
+MAX_SELECTED = 100
 #: The last two came with GIMP 3.2.
 _KINDS = {"GroupLayer": "group", "TextLayer": "text", "VectorLayer": "vector", "LinkLayer": "link"}
 
@@ -19,15 +23,18 @@ State = dict[str, Any]
 
 
 def describe(images: Images, request: Request) -> Reply:
-    everything = images.all()
-    active = describe_each(everything[:1], lambda image: _contents(request, image))
-    return Reply(
-        {**page(request, "images", everything, _image), "active_image": next(iter(active), None)}
-    )
+    listed = page(request, "images", images.all(), lambda image: _image(images, image))
+    image = choosing.image_to_see(images, request.choice)
+    if image is None:
+        return Reply({**listed, "active_image": None})
+    viewed = choosing.layer_to_see(image, request.choice)
+    (contents,) = describe_each([image], lambda image: _contents(request, image, viewed))
+    return Reply({**listed, "active_image": contents})
 
 
-def _image(image: Any) -> State:
+def _image(images: Images, image: Any) -> State:
     file = image.get_file()
+    source = None if file else images.file(image)
     return {
         "id": image.get_id(),
         "name": image.get_name(),
@@ -37,22 +44,49 @@ def _image(image: Any) -> State:
         "precision": nick(image.get_precision()),
         "file": file and file.get_parse_name(),
         "modified": image.is_dirty(),
+        **({"source": source} if source else {}),
     }
 
 
-def _contents(request: Request, image: Any) -> State:
+def _contents(request: Request, image: Any, viewed: Any) -> State:
     selected = image.get_selected_layers()
     _, has_selection, left, top, right, bottom = Gimp.Selection.bounds(image)
-    selection = {"x": left, "y": top, "width": right - left, "height": bottom - top}
+    selection = box(left, top, right - left, bottom - top)
+    missing = fonts.missing(image)
     return {
         "id": image.get_id(),
         "name": image.get_name(),
-        **page(request, "layers", _tree(image.get_layers(), None), lambda pair: _layer(*pair)),
+        **_layers(request, image, viewed),
         "active_layer": selected[0].get_name() if selected else None,
+        **(
+            {"selected_layers": [it.get_name() for it in selected[:MAX_SELECTED]]}
+            if selected[1:]
+            else {}
+        ),
         "selection": selection if has_selection else None,
         **page(request, "channels", image.get_channels(), Gimp.Item.get_name),
         **page(request, "paths", image.get_paths(), Gimp.Item.get_name),
+        **({"missing_fonts": missing} if missing else {}),
     }
+
+
+def _layers(request: Request, image: Any, viewed: Any) -> State:
+    def measured(pair: tuple[Any, int | None]) -> State:
+        layer, state = pair[0], _layer(*pair)
+        if state["type"] != "group" and (layer == viewed or ruler.has_time_for(layer)):
+            # A layer that GIMP cannot copy keeps the rest of its description.
+            with suppress(Exception):
+                state["bounds"] = ruler.measure(layer)
+        return state
+
+    with closing(Ruler(image)) as ruler:
+        layers = page(request, "layers", _tree(image.get_layers(), None), measured)
+    if ruler.passed_over:
+        request.warnings.append(
+            f"bounds: {ruler.passed_over} large layers were not measured; "
+            "get_state with a later offset, or with a layer's name as view, measures them"
+        )
+    return layers
 
 
 def _tree(layers: list[Any], parent: int | None) -> Iterator[tuple[Any, int | None]]:
