@@ -223,6 +223,17 @@ sheet.TableLayout = {right_to_left}
     assert 0.6 < (letters[3] - letters[1]) / (bottom - top) < 1
 
 
+def test_an_enlarged_shape_has_no_seams(office):
+    calc = reset(office["calc"])
+    calc.run("""
+shape = doc.createInstance("com.sun.star.drawing.RectangleShape")
+doc.Sheets[0].DrawPage.add(shape)
+shape.Size, shape.FillColor = doc.Sheets[0]["A1:H40"].Size, 0x0000FF
+""")
+    picture = calc.look(view="A1:G30", region=[0.1, 0.1, 0.95, 0.95]).picture.convert("RGB")
+    assert [colour for _, colour in picture.getcolors(1 << 24)] == [BLUE]
+
+
 def test_a_region_of_a_slide_with_margins_is_in_place_and_says_what_it_lacks(office):
     impress = with_file(office, "impress")
     impress.run("doc.DrawPages[0].BorderLeft = doc.DrawPages[0].BorderTop = 3000")

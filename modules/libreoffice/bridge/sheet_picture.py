@@ -177,17 +177,22 @@ def _draw_sheet(
             edge = 1 if device is picture else 0
             place = (x - edge, y - edge, w + edge, h + edge)
             width, height = sum(columns.sizes) + 1, sum(rows.sizes) + 1
-            drawn = (1 - edge, 1 - edge, width - 1 + edge, height - 1 + edge)
             tile = device.createDevice(columns.device_size, rows.device_size)
-            tile.createGraphics().copy(picture, *place, *drawn)
+            tile.createGraphics().copy(picture, *place, 0, 0, width, height)
             cells = view.cells(columns.lines, rows.lines)
             view.document.render(0, cells, properties(RenderDevice=tile, **options))
-            source = (0, 0, width, height)
+            # On a fine device that border, and what rounding adds to it, would show as a seam.
+            skip = 0 if device is picture else 2
+            source = [skip, skip, width - skip, height - skip]
             # Unless the page style prints a grid, the device now measures as the sheet does.
             if tile.createBitmap(0, 0, 16, 16).Size.Width != 16:
-                size = (round(width / scale), round(height / scale))
-                source = (columns.lines[0].start, rows.lines[0].start, *size)
-            pen.draw(picture.createDisplayBitmap(tile.createBitmap(*source)), *drawn, *place)
+                origin = (columns.lines[0].start, rows.lines[0].start, 0, 0)
+                source = [start + round(each / scale) for start, each in zip(origin, source)]
+            bitmap = tile.createBitmap(*source)
+            if device is not picture:
+                # Scaling rounds down, which would leave another before the next tile.
+                width, height = bitmap.Size.Width - 1, bitmap.Size.Height - 1
+            pen.draw(picture.createDisplayBitmap(bitmap), 0, 0, width, height, *place)
 
 
 def _draw_grid(pen: Any, view: View, across: _Axis, down: _Axis) -> None:
