@@ -191,6 +191,18 @@ def test_the_journal_of_a_killed_hub_reaches_no_other_drawing(home, file):
         assert [it.read_text() for it in (second.file, file, other)] == [OWN, LINKED, PARTS]
 
 
+def test_a_journal_that_was_left_does_not_undo_a_restore(warm):
+    warm.file.write_text(OWN)
+    warm.run(edit("svg.add(inkex.Circle())"))
+    version, wanted = warm.state(capture=False)["versions"][0]["version"], warm.file.read_text()
+    warm.run(edit("svg.add(inkex.Line())"))
+    warm.file.rename(warm.folder / ".journal.svg")
+    warm.file.write_text("<svg")
+    assert warm.run("", restore=version)["status"] == "ok"
+    warm.state(capture=False)
+    assert warm.file.read_text() == wanted
+
+
 def test_a_drawing_in_a_read_root_is_seen_but_not_written(drawing, roots):
     (file := roots[1] / "kept.svg").write_text(PARTS)
     assert drawing.state(document=str(file)).picture.convert("RGB").getpixel((5, 5)) == RED

@@ -55,8 +55,8 @@ class Inkex(Adapter):
         text, _ = decoded(read(drawing.file))
         if text.strip() and not (re.match(r"\W*<", text) and re.search(r"[<:]svg\b", text)):
             raise NotThere(
-                f"{drawing.origin} is not a plain SVG file. Leave `document` out, and have a script "
-                "convert it: inkex.command.inkscape(PATH, export_filename=LMM_DOCUMENT)"
+                f"{drawing.origin} is not a plain SVG file, which `document` must be. "
+                "A drawing can show a picture through an <image> that links to it."
             )
 
     def names(self, request: Request) -> dict[str, Any]:
