@@ -223,7 +223,7 @@ def test_missing_fonts_and_files_are_named(drawing):
     [
         ("add a rectangle", "inkex.Rectangle.new", "left, top, width, height"),
         ("add a page", "inkex.NamedView.new_page", "width, height"),
-        ("bounding box", "inkex.ShapeElement.bounding_box", "transform"),
+        ("bounding box of a shape", "inkex.ShapeElement.bounding_box", "transform"),
         ("union", "path-union", 'actions="path-union"'),
         ("export pdf", "export_filename", 'export_filename="FILENAME"'),
     ],
