@@ -14,9 +14,9 @@ use crate::outcome::{Failure, Reply};
 use crate::sync::Shared;
 use crate::text::timestamp;
 
-/// Long enough that a burst of calls is not slowed by saving.
-const SAVE_AFTER_IDLE: Duration = Duration::from_secs(2);
-/// Calls that never pause must not put more than this at risk.
+/// Long enough that a burst of edits is not slowed by saving. A look does not put it off.
+const SAVE_AFTER_CHANGE: Duration = Duration::from_secs(2);
+/// Edits that never pause must not put more than this at risk.
 const MAX_UNSAVED_AGE: Duration = Duration::from_secs(60);
 /// An application that is silent for this long in a checkpoint has hung.
 const SAVE_TIMEOUT: Duration = Duration::from_secs(120);
@@ -32,6 +32,7 @@ pub(super) struct Checkpoints {
     /// The bytes that the instance's folders may hold.
     allowance: u64,
     not_before: Instant,
+    changed_at: Instant,
     under_way: Option<UnderWay>,
     /// Of the last script that changed something, and of the last that the checkpoint holds.
     latest: Arc<Shared<Note>>,
@@ -52,6 +53,7 @@ impl Checkpoints {
         Self {
             allowance,
             not_before: Instant::now(),
+            changed_at: Instant::now(),
             under_way: None,
             latest: Arc::default(),
             saving: Arc::default(),
@@ -74,7 +76,7 @@ impl Instance {
         };
         let mut written = note.lock();
         (written.at, written.files) = (Some(timestamp()), files);
-        self.checkpoints.latest = note.clone();
+        (self.checkpoints.latest, self.checkpoints.changed_at) = (note.clone(), Instant::now());
         self.handover.iter_mut().for_each(|it| it.changed());
     }
 
@@ -84,7 +86,7 @@ impl Instance {
             return Some(under_way.ask_at);
         }
         let since = self.handover.as_ref()?.unsaved_since?;
-        let due = (Instant::now() + SAVE_AFTER_IDLE).min(since + MAX_UNSAVED_AGE);
+        let due = (self.checkpoints.changed_at + SAVE_AFTER_CHANGE).min(since + MAX_UNSAVED_AGE);
         Some(due.max(self.checkpoints.not_before))
     }
 }

@@ -19,7 +19,8 @@ const MAX_PNG_BYTES: usize = 32 << 20;
 const MAX_SIDE: u32 = 4096;
 /// As base64 this is half of what an answer may hold.
 const MAX_INLINE_BYTES: usize = 375_000;
-const JPEG_QUALITY: u8 = 85;
+/// Small print survives a coarser JPEG better than a smaller one.
+const JPEG_QUALITIES: [u8; 2] = [85, 60];
 const CAPTURES_KEPT: usize = 50;
 const CAPTURE_LIFE: Duration = Duration::from_secs(3600);
 
@@ -130,12 +131,18 @@ fn inline(png: &[u8], max_size: u32) -> Result<Inline> {
     }
     let mut image = on_white(&image);
     loop {
-        bytes.clear();
-        image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))?;
-        if let Some(inline) = encoded("image/jpeg", &bytes) {
-            return Ok(inline);
+        for quality in JPEG_QUALITIES {
+            bytes.clear();
+            image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, quality))?;
+            if let Some(inline) = encoded("image/jpeg", &bytes) {
+                return Ok(inline);
+            }
         }
-        let side = image.width().max(image.height()) * 3 / 4;
+        // The bytes go with the area.
+        let share = (MAX_INLINE_BYTES as f64 / bytes.len() as f64)
+            .sqrt()
+            .min(0.9);
+        let side = (f64::from(image.width().max(image.height())) * share) as u32;
         image = shrink(image, side);
     }
 }
