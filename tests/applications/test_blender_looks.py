@@ -28,7 +28,8 @@ for frame, height in ((11, -1), (14, 1)):
 scene.frame_set(12)
 """
 UNKEYED = """
-scene.camera.data.keyframe_insert("lens")
+camera = scene.camera
+camera.data.keyframe_insert("lens")
 red['a "b".c'] = 1.0
 red.keyframe_insert('["a \\\\"b\\\\".c"]')
 shader = bpy.data.materials["Material"].node_tree.nodes["Principled BSDF"]
@@ -40,7 +41,6 @@ green.animation_data.nla_tracks.new().strips.new("Strip", 1, action)
 other = bpy.data.objects.new("Other", bpy.data.cameras.new("Other"))
 scene.collection.objects.link(other)
 scene.timeline_markers.new("Cut", frame=13).camera = other
-camera = scene.camera
 scene.frame_set(12, subframe=0.5)
 scene.camera = camera
 bpy.context.view_layer.update()
@@ -101,7 +101,7 @@ def told(answer):
 
 
 def test_each_side_is_seen_as_in_blenders_view_menu(blender):
-    blender.run(BALLS)
+    blender.run(BALLS + "scene.timeline_markers.new('Cut', frame=1).camera = scene.camera")
     for view, right, upper in (
         ("front", "red", "blue"),
         ("side", "green", "blue"),
@@ -172,9 +172,19 @@ def test_pages_are_frames_from_the_start_of_the_animation(blender):
 
 
 @headless
-def test_a_simulation_that_is_not_baked_is_pointed_out(blender):
-    blender.run("bpy.ops.rigidbody.object_add()")
-    assert "not baked" in told(blender.look(page=30, max_size=32))
+def test_a_simulation_stays_where_it_was_and_moves_once_it_is_baked(blender):
+    blender.run(f"""{BALLS}
+bpy.ops.rigidbody.object_add()
+for frame in range(1, 21):
+    scene.frame_set(frame)
+""")
+    height = "result = bpy.data.objects['Blue'].matrix_world[2][3]"
+    before = blender.run(height)
+    assert "not baked" in told(blender.look(page=30, view="front", max_size=32))
+    assert blender.run(height) == before < 0
+    blender.run("bpy.ops.ptcache.bake_all()")
+    first, later = (see(blender, page=page, view="camera") for page in (1, 15))
+    assert centre(later, "blue")[1] > centre(first, "blue")[1] + 0.2
 
 
 def assert_is_that_part(blender, **choice):

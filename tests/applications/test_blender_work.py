@@ -10,7 +10,9 @@ from PIL import Image
 from fidelity import make, programs
 from harness import wait_until
 from harness.blender import RESET, add, names, session
+from harness.checkpoints import wait_until_all_saved
 from harness.opened import Session, one_per_way
+from harness.system import kill_and_wait
 
 START = ["Camera", "Cube", "Light"]
 WITH_SCRIPTS = """
@@ -43,7 +45,8 @@ def instances(tmp_path_factory, display):
 @pytest.fixture(params=["window", "headless"])
 def blender(request, instances):
     found = instances(request.param)
-    found.run(RESET.split("bpy.context")[0])
+    # Ending with the load leaves nothing unsaved.
+    found.run("\n".join(reversed(RESET.splitlines())))
     return found
 
 
@@ -69,11 +72,9 @@ def told(answer):
 
 
 def version(blender, description):
-    def listed():
-        versions = blender.look(capture=False).get("versions", [])
-        return [each["version"] for each in versions if each["description"] == description]
-
-    return wait_until(listed, f"the version {description}")[0]
+    wait_until_all_saved(blender)
+    versions = blender.look(capture=False)["versions"]
+    return next(each["version"] for each in versions if each["description"] == description)
 
 
 def test_a_document_is_opened_once_and_stays_current(blender, project):
@@ -103,6 +104,11 @@ def test_a_files_own_scripts_do_not_run_even_where_the_user_allows_them(blender,
     assert answer["result"] == [False, 0], answer
     assert "not run" in told(answer)
     blender.run(allow.format(False))
+    if blender.way == "headless":
+        wait_until_all_saved(blender)
+        kill_and_wait(blender.pid())
+        assert blender.run(ask) == [False, 0]
+        assert blender.state()["file"] == str(project / "scripted.blend")
 
 
 @only("window", pytest.param("background", marks=pytest.mark.slow))
@@ -195,6 +201,7 @@ def test_a_render_shows_its_progress_and_stopping_it_brings_the_work_back(blende
     assert not (blender.work_dir / "long.png").exists()
 
 
+@pytest.mark.slow
 @only("window")
 def test_a_window_tells_of_each_frame_of_a_background_render(blender):
     frames = "bpy.context.scene.frame_end = 2\n"
@@ -202,6 +209,17 @@ def test_a_window_tells_of_each_frame_of_a_background_render(blender):
     assert blender.execute_when_free(script, background=True)["status"] == "running"
     ended = wait_until(lambda: (now := job(blender, wait_s=50))["status"] != "running" and now)
     assert ended["status"] == "ok" and re.search(r"frame \d is done", ended["stdout"]), ended
+
+
+@pytest.mark.slow
+@only("window")
+def test_a_window_finishes_a_stopped_render_and_then_rolls_it_back(blender):
+    blender.run(add("Earlier"))
+    script = add("Half") + "print('begun')" + RENDER.format(seconds=15) + add("After")
+    assert blender.execute_when_free(script, background=True)["status"] == "running"
+    wait_until(lambda: job(blender)["elapsed_s"] >= 3 and job(blender)["stdout"])
+    blender.execute("", stop=True)
+    assert names(blender) == sorted([*START, "Earlier"])
 
 
 @pytest.mark.slow

@@ -17,7 +17,10 @@ UNKEYED = (
     "Some animated properties have values with no keyframe. The picture shows the keyed values, "
     "as a render does."
 )
-UNBAKED = "A simulation is not baked, so it stands still in the frames that were never played."
+UNBAKED = (
+    "A simulation is not baked, so it may stand still in the picture. "
+    "`bpy.ops.ptcache.bake_all()` bakes it."
+)
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 
 
@@ -27,7 +30,7 @@ def count() -> int:
 
 
 def chosen(choice: Choice) -> int | None:
-    index = choice.page_index(count(), "page")
+    index = choice.page_index(count())
     return None if index is None else bpy.context.scene.frame_start + index
 
 
