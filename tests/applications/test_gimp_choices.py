@@ -330,6 +330,7 @@ def test_going_back_three_steps_and_forward_again(private):
     numbers = []
     for name, colour in {"a": "#00ff00", "b": "#0000ff", "c": "#ff0000", "d": "#0000ff"}.items():
         private.run(paint(name, colour, (0, 0, 200, 100)), description=name)
+        wait_until_all_saved(private)
         numbers.append(wait_until(lambda name=name: version(name), "the version"))
     private.run("", restore=numbers[0])
     assert (layer_names(private), colours(private, (0.5, 0.5))) == (["a", "Zoë"], [GREEN])
