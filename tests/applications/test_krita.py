@@ -13,7 +13,7 @@ from harness.krita import (
     session,
     wait_for_checkpoint,
 )
-from harness.krita_files import layered_psd
+from harness.krita_files import deep_png, layered_psd
 from harness.opened import Opened, Session, one_per_way
 from harness.system import kill_and_wait
 
@@ -396,3 +396,42 @@ def test_checkpointed_documents_come_back_and_a_damaged_checkpoint_is_set_aside(
     assert f"{copy.name}.damaged" in " ".join(answer["warnings"])
     assert [each["name"] for each in answer["state"]["documents"]] == ["Test"]
     assert copy.with_name(f"{copy.name}.damaged").stat().st_size == 1000
+
+
+def test_a_png_keeps_its_profile_or_the_answer_says_how(krita):
+    path = krita.work_dir / "deep.png"
+    path.write_bytes(deep_png())
+    stored = "result = Krita.readSetting('', 'ExportConfiguration-image/png', '')"
+    before = krita.run(stored)
+    answer = krita.execute_when_free(f"Krita.openDocument({str(path)!r}).save()")
+    assert (answer["status"], answer.get("warnings"), krita.run(stored)) == ("ok", None, before)
+    assert path.read_bytes() != deep_png() and path.read_bytes()[24] == 16
+
+    copy = DOC + "path = LMM_WORK_DIR + '/copy.png'\n"
+    for call in ("exportImage(path, InfoObject())", "saveAs(path)"):
+        (warning,) = krita.execute_when_free(f"{copy}doc.{call}")["warnings"]
+        assert "without the profile 'Deep" in warning
+    for is_forced in ("True", "False"):
+        advised = copy + warning.split("`")[1].replace("False", is_forced)
+        assert "warnings" not in krita.execute_when_free(advised)
+    for name in ("deep.png", "copy.png"):
+        with Image.open(krita.work_dir / name) as saved:
+            assert "Deep".encode("utf-16-be") in saved.info["icc_profile"]
+
+
+@only("headless")
+def test_saving_leaves_no_backup_beside_the_file(krita):
+    krita.run(DOC + "doc.saveAs(LMM_WORK_DIR + '/twice.kra')\n" + RED + "assert doc.save()")
+    assert [each.name for each in krita.work_dir.glob("twice*")] == ["twice.kra"]
+
+
+@pytest.mark.parametrize("ending", ["", "1 / 0"])
+def test_a_mask_with_no_selection_never_reaches_a_save(krita, ending):
+    pid = krita.pid()
+    mask = "layer.addChildNode(doc.createNode('Mask', 'transparencymask'), None)\n"
+    answer = krita.execute_when_free(RED + mask + ending, undo=not ending)
+    assert "'Mask' was removed" in " ".join(answer["warnings"])
+    if krita.way == "headless":
+        wait_for_checkpoint(krita)
+    assert krita.run(DOC + "result = doc.saveAs(LMM_WORK_DIR + '/masked.kra')")
+    assert (layer_names(krita), krita.pid()) == (["Red", "Background"], pid)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 from krita import InfoObject, Krita, Selection
 
-from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step, script_only_reads
+from lmm_bridge import Adapter, ApiEntry, Queue, Reply, Request, Settings, Step, script_only_reads
 
-from . import hints, picture, state
+from . import api, choosing, hints, picture, state
 from .checkpoint import KritaDocuments
 from .loop import Listener
 from .methods import GETTERS, PART_GETTERS
@@ -36,14 +36,23 @@ class KritaAdapter(Adapter):
     def app_version(self) -> str:
         return str(Krita.instance().version()).split()[0]
 
+    def choose_document(self, request: Request) -> None:
+        choosing.make_active(self._workspace, request)
+
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        return api.entries()
+
     def names(self, request: Request) -> dict[str, Any]:
         # The instance, as in Krita's own Scripter; `Krita.instance()` works on it too.
         return {"Krita": Krita.instance(), "InfoObject": InfoObject, "Selection": Selection}
 
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
+        workspace = self._workspace
         return {
-            "state": lambda request: state.describe(request, self._workspace),
-            "composite": lambda request: picture.composite(request, self._workspace.active()),
+            "state": lambda request: state.describe(request, workspace),
+            "composite": lambda request: picture.composite(
+                request, choosing.looked_at(workspace, request)
+            ),
             # The core serves it where there is one to keep.
             "checkpoint": lambda request: Reply({}),
         }

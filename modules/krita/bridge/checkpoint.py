@@ -26,6 +26,7 @@ class KritaDocuments(Documents):
         self._was_all_closed = False
         # Krita's own copies would be left beside the user's files.
         Krita.instance().writeSetting("", "AutoSaveInterval", "0")
+        Krita.instance().writeSetting("", "CreateBackupFile", "false")
 
     def is_first_start(self) -> bool:
         """Also when nothing of the checkpoint could be opened."""

@@ -10,13 +10,17 @@ from typing import Callable
 from .qt import QtCore, QtWidgets
 
 LOOK_MILLISECONDS = 200
+#: Krita 5.1 asks at which size to open a WebP, and offers its own.
+_HARMLESS = "KisDlgWebPImport"
 
 
 @contextmanager
 def cancelled(warn: Callable[[str], None]) -> Iterator[None]:
     def cancel() -> None:
         dialog = QtWidgets.QApplication.activeModalWidget()
-        if isinstance(dialog, QtWidgets.QDialog):
+        if dialog and dialog.inherits(_HARMLESS):
+            dialog.accept()
+        elif isinstance(dialog, QtWidgets.QDialog):
             labels = " ".join(label.text() for label in dialog.findChildren(QtWidgets.QLabel))
             text = " ".join(re.sub("<[^>]*>", " ", labels).split())[:500]
             warn(f"Krita showed a dialog, which was cancelled: {dialog.windowTitle()}: {text}")

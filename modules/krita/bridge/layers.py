@@ -55,3 +55,10 @@ def redraw(document: Any) -> None:
         run_events(SHAPE_SECONDS)
     document.refreshProjection()
     document.waitForDone()
+
+
+def frames(document: Any) -> range | None:
+    """None for a still picture, which has a range all the same."""
+    if not any(node.animated() for node in nodes(document)):
+        return None
+    return range(document.fullClipRangeStartTime(), document.fullClipRangeEndTime() + 1)

@@ -10,7 +10,7 @@ from krita import Krita
 
 from lmm_bridge import Request
 
-from . import dialogs, outcomes, photoshop, refusals
+from . import dialogs, outcomes, photoshop, profiles, refusals
 from .layers import is_open
 from .patching import Patches, apply, method
 from .windowless import Windowless
@@ -37,6 +37,7 @@ def safeguarded(workspace: Workspace, request: Request) -> Iterator[None]:
         apply({**workspace.patches(), **_adopting(workspace, undo)}, undo)
         apply(refusals.patches(), undo)
         apply(outcomes.patches(warn), undo)
+        apply(profiles.patches(warn), undo)
         if isinstance(workspace, Windowless):
             apply(photoshop.patches(workspace), undo)
             undo.enter_context(dialogs.cancelled(warn))

@@ -54,8 +54,7 @@ class ScriptStep(LookingStep):
     def commit(self) -> None:
         self._safeguards.close()
         self._workspace.show_adopted()
-        if isinstance(self._workspace, Windowless):
-            self._remove_blank_masks()
+        self._remove_blank_masks()
         self._changes.draw_all()
         self._end()
 
@@ -64,7 +63,7 @@ class ScriptStep(LookingStep):
         return "none"
 
     def _remove_blank_masks(self) -> None:
-        """They would crash the checkpoint."""
+        """They would crash the checkpoint, or the user's next save."""
         for document in self._changes.documents():
             for mask in filter(is_blank_mask, nodes(document)):
                 self._request.warnings.append(f"{mask.name()!r} was removed: it {BLANK_MASK}.")
@@ -152,8 +151,7 @@ class WindowedStep(ScriptStep):
 
     def _undo_added_steps(self) -> None:
         application = Krita.instance()
-        if application.activeDocument() != self._active:
-            application.setActiveDocument(self._active)
+        self._workspace.bring_forward(self._active)
         self._active.waitForDone()
         position = history.position()
         # The history on show is the active document's; any other holds the user's own edits.

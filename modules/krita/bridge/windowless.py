@@ -75,6 +75,13 @@ class Windowless(Workspace):
         chosen = [node for node in layers if identity(node) == wanted]
         return next(iter(chosen or layers), None)
 
+    def selected_nodes(self, document: Any) -> list[Any]:
+        return []
+
+    def activate(self, document: Any) -> None:
+        self.adopt(document)
+        self.idle()
+
     def choose(self, document: Any, node: Any) -> None:
         if node is not None:
             self.record(document).active_node = identity(node)

@@ -6,6 +6,8 @@ from typing import Any
 
 from krita import Document, Krita
 
+from lmm_bridge import Unavailable
+
 from .layers import is_open
 from .patching import Patches, method
 from .qt import QtCore, QtWidgets
@@ -35,6 +37,34 @@ class Workspace:
 
     def active_node(self, document: Any) -> Any:
         return document.activeNode()
+
+    def selected_nodes(self, document: Any) -> list[Any]:
+        """Krita keeps a selection of layers, and one of shapes, only for the active document."""
+        if document != self.active():
+            return []
+        return list(Krita.instance().activeWindow().activeView().selectedNodes())
+
+    def selected_shapes(self, document: Any) -> list[Any]:
+        layers = [node for node in self.selected_nodes(document) if node.type() == "vectorlayer"]
+        return [shape for layer in layers for shape in layer.shapes() if shape.isSelected()]
+
+    def activate(self, document: Any) -> None:
+        """Before a script, which must not get another."""
+        self.adopt(document)
+        self.show_adopted()
+        self.bring_forward(document)
+        if self.active() != document:
+            raise Unavailable("Krita did not bring that document to the front; ask the user to")
+
+    def bring_forward(self, document: Any) -> None:
+        """Krita's own `setActiveDocument` does not change the tab."""
+        for window in Krita.instance().windows():
+            shown = [view.document() for view in window.views()]
+            if document in shown and self.active() != document:
+                window.activate()
+                area = window.qwindow().findChild(QtWidgets.QMdiArea)
+                # Both are in the order of opening.
+                area.setActiveSubWindow(area.subWindowList()[shown.index(document)])
 
     def adopt(self, document: Any) -> None:
         self.held.append(document)
@@ -85,6 +115,7 @@ class Workspace:
     def patches(self) -> Patches:
         choose = method("Document", "setActiveNode")
         return {
+            ("Krita", "setActiveDocument"): lambda _, value: self.bring_forward(value),
             ("Document", "close"): lambda document: self.close(document),
             # Krita crashes on None.
             ("Document", "setActiveNode"): lambda document, value: (
