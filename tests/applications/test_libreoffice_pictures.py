@@ -166,7 +166,9 @@ def test_writers_pages_keep_their_shapes_and_numbers_however_they_would_be_print
     writer.run("""
 settings = doc.createInstance("com.sun.star.text.DocumentSettings")
 settings.PrintEmptyPages = settings.PrintGraphics = settings.PrintLeftPages = False
-settings.PrintProspect = True
+settings.PrintProspect = settings.PrintBlackFonts = True
+words = list(doc.Text)[-1]
+words.CharColor, words.CharHeight = 0xFF0000, 70
 last = [each for each in doc.Text if each.PageDescName][-1]
 doc.StyleFamilies["PageStyles"][last.PageDescName].PageStyleLayout = 1  # only on the left
 """)
@@ -174,6 +176,8 @@ doc.StyleFamilies["PageStyles"][last.PageDescName].PageStyleLayout = 1  # only o
     assert answers[0]["state"]["active"]["pages"] == 4
     assert [patches(each.picture) for each in answers] == [[GREEN], [BLUE], [], [YELLOW]]
     assert [each.picture.size for each in answers[:2]] == [(354, 500), (500, 354)]
+    part = writer.look(page=4, region=[0, 0, 1, 0.5]).picture
+    assert patches(part) == [YELLOW] and box(part, RED) and box(answers[3].picture, RED)
 
 
 def test_a_range_is_shown_however_it_is_named(office):
