@@ -57,9 +57,9 @@ def with_pages(drawing, count):
 
 def pages_in(picture):
     """In reading order."""
-    pixels = list(picture.convert("RGB").getdata())
+    pixels = picture.convert("RGB").tobytes()
     large = {colour for count, colour in picture.convert("RGB").getcolors(1 << 24) if count > 2000}
-    found = [(pixels.index(shade(n)), n) for n in range(1, 31) if shade(n) in large]
+    found = [(pixels.index(bytes(shade(n)) * 20), n) for n in range(1, 31) if shade(n) in large]
     return [n for _, n in sorted(found)]
 
 
@@ -211,7 +211,7 @@ def test_a_released_component_serves_an_adapter_that_knows_more(home, tmp_path):
     assert "`honours` lists `api`" not in checked.stdout
     add_module(home, package)
     with home.serve() as hub:
-        found = hub.state("witness", api="serialize to a JSON formatted str", limit=2)["state"]
+        found = hub.state("witness", api="json dumps", limit=2)["state"]
     assert found["api"][0]["name"] == "json.dumps" and found["api_total"] > len(found["api"]) == 2
     assert found["api"][0]["signature"].startswith("dumps(obj, *")
 

@@ -125,16 +125,14 @@ impl Hub {
         if let Some(answer) = job.answer.lock().clone() {
             return answer;
         }
-        let tail = |text: &str, bytes| {
-            text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
-        };
-        // Redacted before the last cut, which could leave half of the token.
-        let mut stdout = tail(&job.call.record().outcome.stdout, 2 * TAIL_BYTES);
+        // Redacted whole, since a cut could leave half of the token.
+        let mut stdout = job.call.record().outcome.stdout.clone();
         if let Some(token) = self.token() {
             token.redact(&mut stdout);
             token.redact_end(&mut stdout);
         }
-        json!({ "status": "running", "elapsed_s": job.elapsed_s(), "stdout": tail(&stdout, TAIL_BYTES) })
+        let tail = &stdout[stdout.ceil_char_boundary(stdout.len().saturating_sub(TAIL_BYTES))..];
+        json!({ "status": "running", "elapsed_s": job.elapsed_s(), "stdout": tail })
     }
 
     /// The target's newest background script, with no call.
