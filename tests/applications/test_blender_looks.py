@@ -279,7 +279,9 @@ def test_a_look_between_two_scripts_puts_no_step_between_theirs(blender):
 def test_state_has_the_selection_inside_an_object(blender):
     assert not {"selected_elements", "selected_bones"} & blender.state().keys()
     blender.run("bpy.ops.object.mode_set(mode='EDIT')")
-    assert blender.state()["selected_elements"] == {"vertices": 8, "edges": 12, "faces": 6}
+    blender.run("bpy.ops.mesh.subdivide()")
+    assert blender.look(view="Cube", page=2, max_size=32).picture
+    assert blender.state()["selected_elements"] == {"vertices": 26, "edges": 48, "faces": 24}
     blender.run("bpy.ops.object.mode_set(mode='OBJECT'); bpy.ops.object.armature_add()")
     for mode, operators in (("EDIT", "armature"), ("POSE", "pose")):
         blender.run(f"""
