@@ -66,7 +66,7 @@ def instances(tmp_path_factory, display):
     yield from one_per_way(session, tmp_path_factory, display)
 
 
-@pytest.fixture(params=["window", "headless"])
+@pytest.fixture(params=[pytest.param("window", marks=pytest.mark.slow), "headless"])
 def blender(request, instances):
     found = instances(request.param)
     found.run(RESET)
@@ -74,6 +74,8 @@ def blender(request, instances):
 
 
 headless = pytest.mark.parametrize("blender", ["headless"], indirect=True)
+# For what a window does in its own way.
+both_ways = pytest.mark.parametrize("blender", ["window", "headless"], indirect=True)
 
 
 def see(blender, **choice):
@@ -159,6 +161,7 @@ def test_what_is_not_there_is_refused_with_what_is(blender):
         assert advice in told(answer)
 
 
+@both_ways
 def test_pages_are_frames_from_the_start_of_the_animation(blender):
     blender.run(BALLS + RED_RISES)
     for view in ({}, {"view": "front"}):
@@ -199,6 +202,7 @@ def assert_is_that_part(blender, **choice):
     assert max(ImageStat.Stat(ImageChops.difference(part, expected)).mean) < 6
 
 
+@both_ways
 def test_a_region_is_that_part_of_the_picture(blender):
     blender.run(
         BALLS + "scene.camera.data.shift_x, scene.camera.data.sensor_fit = 0.05, 'VERTICAL'"
@@ -237,6 +241,7 @@ bpy.ops.render.render()
     assert part.size == (60, 40) and max(high for _, high in difference.getextrema()) <= 2
 
 
+@both_ways
 def test_no_look_changes_anything(blender):
     blender.run(add("First") + "bpy.data.batch_remove(bpy.data.images)")
     blender.run(BALLS + RED_RISES + UNKEYED)

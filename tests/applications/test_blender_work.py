@@ -42,7 +42,7 @@ def instances(tmp_path_factory, display):
     yield from one_per_way(session, tmp_path_factory, display)
 
 
-@pytest.fixture(params=["window", "headless"])
+@pytest.fixture(params=[pytest.param("window", marks=pytest.mark.slow), "headless"])
 def blender(request, instances):
     found = instances(request.param)
     # Ending with the load leaves nothing unsaved.
@@ -164,6 +164,7 @@ def test_missing_files_and_fonts_are_listed(blender, project):
     assert state["missing_files"] + state["missing_fonts"] == list(map(str, gone))
 
 
+@pytest.mark.slow
 @only("window")
 def test_a_description_names_the_undo_step(blender):
     blender.run(add("A"), description="Add " + "é" * 40)
