@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 import uno  # noqa: F401 (makes `com.sun.star` importable for the files below)
 
-from lmm_bridge import Adapter, Queue, Reply, Request, Settings, Step
+from lmm_bridge import Adapter, ApiEntry, Queue, Reply, Request, Settings, Step
 
-from . import hints, picture, state, step
+from . import api, choosing, hints, picture, state, step
 from .calls import Report
 from .checkpoint import OfficeDocuments
 from .families import family_named, family_of_target
@@ -32,10 +32,16 @@ class LibreOffice(Adapter):
     def app_version(self) -> str:
         return self._link.office().version
 
+    def choose_document(self, request: Request) -> None:
+        choosing.make_current(self._report_for(request), request)
+
+    def api(self, request: Request) -> Iterable[ApiEntry]:
+        return api.entries(self._link.office(), family_named(request.arguments["family"]))
+
     def names(self, request: Request) -> dict[str, Any]:
         office = self._link.office()
         document = office.documents.latest(family_named(request.arguments["family"]))
-        self._report = Report(office, request.warnings, is_confined=self.settings.launched)
+        self._report = self._report_for(request)
         return Script(self._report).names(document)
 
     def operations(self) -> Mapping[str, Callable[[Request], Reply]]:
@@ -73,6 +79,9 @@ class LibreOffice(Adapter):
         program = stack[0].filename
         is_program = any(each.name == "_lmm_start" and each.filename == program for each in stack)
         return not self._link.inside and is_program and not program.startswith("<")
+
+    def _report_for(self, request: Request) -> Report:
+        return Report(self._link.office(), request.warnings, is_confined=self.settings.launched)
 
 
 def create(settings: Settings) -> Adapter:

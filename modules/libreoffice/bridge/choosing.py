@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from lmm_bridge import Request
+from lmm_bridge import NotThere, Request
 
-from .calls import path_of
+from . import opening
+from .calls import Report, path_of
 from .documents import Open, file_of, title_of
 from .families import family_named
+from .front import is_hidden
 from .office import Office
 
 
@@ -19,6 +21,19 @@ def looked_at(office: Office, request: Request) -> Any:
         return office.documents.latest(family_named(request.arguments["family"]))
     found = _named(office, request, may_open=False)
     return found and found.model
+
+
+def make_current(report: Report, request: Request) -> None:
+    office, family = report.office, family_named(request.arguments["family"])
+    found = _named(office, request, may_open=True)
+    if found and found.family is not family:
+        raise NotThere(opening.of_another_family(title_of(found.model), found.family, family))
+    model = found.model if found else opening.open_file(report, str(request.choice.path), family)
+    if model.CurrentController and not is_hidden(model):
+        # Commands that a script sends to the desktop go to the active frame.
+        model.CurrentController.Frame.activate()
+    key = model.RuntimeUID
+    office.documents.reorder([each.id for each in office.documents.all() if each.id != key] + [key])
 
 
 def _named(office: Office, request: Request, may_open: bool) -> Open | None:

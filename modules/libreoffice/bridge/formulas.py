@@ -6,10 +6,9 @@ import time
 from itertools import islice
 from typing import Any
 
-import unohelper
 from com.sun.star.sheet.FormulaResult import ERROR
-from com.sun.star.util import XModifyListener
 
+from .office import Office
 from .sheets import cell_names
 
 #: Of each sheet; one mistake often spreads to many cells.
@@ -21,42 +20,13 @@ DEAR_SECONDS = 0.004
 Errors = list[dict[str, str]]
 
 
-class _Memory(unohelper.Base, XModifyListener):  # type: ignore[misc]
-    """What dear searches found in the workbook that had the last of them."""
-
-    def __init__(self) -> None:
-        self._workbook: Any = None
-        self._found: dict[str, Errors] = {}
-
-    def recall(self, workbook: Any, name: str) -> Errors | None:
-        return self._found.get(name) if workbook == self._workbook else None
-
-    def keep(self, workbook: Any, name: str, found: Errors) -> None:
-        if workbook != self._workbook:
-            self.disposing(None)
-            self._workbook = workbook
-            workbook.addModifyListener(self)
-        self._found[name] = found
-
-    def modified(self, event: Any) -> None:
-        self.disposing(event)
-        # Over a connection, each further notice would cost a round trip.
-        event.Source.removeModifyListener(self)
-
-    def disposing(self, _event: Any) -> None:
-        self._workbook, self._found = None, {}
-
-
-_memory = _Memory()
-
-
-def errors(workbook: Any, sheet: Any) -> Errors:
-    name, began = sheet.Name, time.monotonic()
-    found = _memory.recall(workbook, name)
+def errors(office: Office, workbook: Any, sheet: Any) -> Errors:
+    known, name, began = office.formula_memory.of(workbook).facts, sheet.Name, time.monotonic()
+    found: Errors | None = known.get(name)
     if found is None:
         found = _search(sheet)
         if time.monotonic() - began > DEAR_SECONDS:
-            _memory.keep(workbook, name, found)
+            known[name] = found
     return found
 
 
@@ -71,11 +41,11 @@ def _search(sheet: Any) -> Errors:
     ]
 
 
-def failing(workbook: Any) -> list[str]:
+def failing(office: Office, workbook: Any) -> list[str]:
     return [
         "{}.{cell} {formula} gives {error}".format(sheet.Name, **each)
         for sheet in workbook.Sheets
-        for each in errors(workbook, sheet)
+        for each in errors(office, workbook, sheet)
     ]
 
 

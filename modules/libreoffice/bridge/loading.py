@@ -16,7 +16,19 @@ from .prompts import PASSWORD, Declining
 _OOXML_FILTER = re.compile("2007|Open XML")
 
 
+class NotOpened(Exception):  # noqa: N818 - an answer, not a fault
+    """The office gave None. The message has the cause and a way out."""
+
+
 def load(call: Call, url: str, frame: str, flags: int, options: Any) -> Any:
+    try:
+        return load_or_explain(call, url, frame, flags, options)
+    except NotOpened as failure:
+        call.report.gave_none(f"loadComponentFromURL returned None: {failure}")
+        return None
+
+
+def load_or_explain(call: Call, url: str, frame: str, flags: int, options: Any) -> Any:
     report, given, path = call.report, by_name(options), path_of(url)
     name, prompts = path or url, Declining()
     is_quiet = "InteractionHandler" not in given and not url.startswith("private:factory")
@@ -33,8 +45,7 @@ def load(call: Call, url: str, frame: str, flags: int, options: Any) -> Any:
         raise
     if document is None:
         cause, way_out = _why_not_opened(report, name, given, prompts.declined)
-        report.gave_none(f"loadComponentFromURL returned None: {cause}. {way_out}")
-        return None
+        raise NotOpened(f"{cause}. {way_out}")
     for kind in prompts.declined:
         report.warn(f"LibreOffice prompted while loading ({kind}), and was declined")
     if is_quiet and hasattr(document, "attachResource"):
@@ -60,7 +71,8 @@ def load_graphic(call: Call, options: Any) -> Any:
 def _password(name: str, given: dict[str, Any]) -> tuple[str, str]:
     return (
         f"the password for {name} is wrong" if "Password" in given else f"{name} needs a password",
-        'Ask the user for it, and load with PropertyValue(Name="Password", Value=...).',
+        "Ask the user for it, and give desktop.loadComponentFromURL "
+        'PropertyValue(Name="Password", Value=...).',
     )
 
 

@@ -8,6 +8,7 @@ import uno
 from com.sun.star.beans import PropertyValue
 
 from .documents import Documents
+from .memory import Memory
 
 
 def properties(**values: Any) -> tuple[Any, ...]:
@@ -33,6 +34,10 @@ class Office:
         self.documents = Documents(self.desktop, self.singleton("frame.theGlobalEventBroadcaster"))
         #: The documents that proved too large to copy before each script.
         self.too_large: set[str] = set()
+        #: What the state has found out. Any script that may edit empties it.
+        self.memory = Memory()
+        #: The formulas that fail, which a script is compared against.
+        self.formula_memory = Memory()
 
     def create(self, service: str) -> Any:
         manager = self.context.ServiceManager

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from contextlib import suppress
 from typing import Any
 
 from com.sun.star.lang import IllegalArgumentException
+from com.sun.star.uno import Exception as UnoException
 
 #: The kinds of tracked change that concern the text, by their names in the state.
 _TRACKED = {"Delete": "deleted", "Insert": "inserted"}
@@ -66,6 +68,17 @@ class Changes:
         first, last = table.getCellByName(names[0]), table.getCellByName(names[-1])
         return self._count_before(last.End) - self._count_before(first.Start)
 
+    def describe(self, index: int) -> tuple[Any, dict[str, str]]:
+        """Where a change starts, and what it is."""
+        change, (first, last) = self._all.getByIndex(index), self._ends(index)
+        facts = {"type": change.RedlineType, "author": change.RedlineAuthor}
+        # A change that runs into or out of a table is no range.
+        with suppress(UnoException):
+            cursor = first.Text.createTextCursorByRange(first)
+            cursor.gotoRange(last, True)
+            facts["text"] = cursor.String
+        return first, facts
+
     def _count_before(self, place: Any) -> int:
         return bisect_left(_Reached(self, place), True)
 
@@ -75,7 +88,7 @@ class Changes:
     def _ends(self, index: int) -> tuple[Any, Any]:
         if index not in self._known:
             change = self._all.getByIndex(index)
-            one, other = _place(change.RedlineStart), _place(change.RedlineEnd)
+            one, other = start(change.RedlineStart), start(change.RedlineEnd)
             # The two are as the author dragged the mouse.
             self._known[index] = (other, one) if self._is_before(other, one) else (one, other)
         return self._known[index]
@@ -88,8 +101,8 @@ class Changes:
             return True
 
 
-def _place(mark: Any) -> Any:
-    """Where a change covers a whole table or section, that is its mark."""
+def start(mark: Any) -> Any:
+    """A range that starts where `mark` does, which may be a table or a section."""
     if hasattr(mark, "CellNames"):
         return mark.getCellByName(mark.CellNames[0]).Start
     return getattr(mark, "Anchor", mark)

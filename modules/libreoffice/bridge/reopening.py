@@ -17,8 +17,8 @@ from . import formats, part_names
 from .documents import Open, title_of
 from .families import IMPRESS, family_named, own_format
 from .front import with_own_view
+from .impress_state import current_slide
 from .office import Office, properties
-from .state import current_slide
 
 #: Through OpenDocument these lose styles, layouts and all that the office only carries along.
 _MICROSOFT = re.compile(r"2007 (VBA )?XML|Office Open XML|MS (Word|Excel|PowerPoint) 97")

@@ -26,6 +26,7 @@ def begin(
     """`kept` is None in the user's office."""
     if script_effects.only_reads():
         return ReadingStep()
+    office.memory.forget()
     return OfficeStep(office, request, label, kept)
 
 
@@ -37,7 +38,7 @@ class OfficeStep(Step):
         self._began = time.time()
         documents = office.documents.all()
         self._own = self._targets_own(documents)
-        self._failing = _failing_formulas(self._own)
+        self._failing = _failing_formulas(office, self._own)
         self._may_edit_unnoticed = script_effects.may_edit_unnoticed()
         if label and kept:
             self._before: Before = ForkedBefore(office, kept, documents)
@@ -51,7 +52,7 @@ class OfficeStep(Step):
         with suppress(DisposedException):
             documents = self._finish()
             self._note_changes(documents)
-            failing = _failing_formulas(self._targets_own(documents))
+            failing = _failing_formulas(self._office, self._targets_own(documents))
             if warning := formulas.warning(self._failing, failing):
                 self._request.warnings.append(warning)
         self._before.close()
@@ -131,11 +132,11 @@ class OfficeStep(Step):
         return document.id, "attempted" if is_open and watch.recorded else "none"
 
 
-def _failing_formulas(document: Open | None) -> list[str]:
+def _failing_formulas(office: Office, document: Open | None) -> list[str]:
     """A courtesy: a workbook that cannot be searched must not fail the script."""
     if document and document.family is CALC:
         with suppress(Exception):
-            return formulas.failing(document.model)
+            return formulas.failing(office, document.model)
     return []
 
 

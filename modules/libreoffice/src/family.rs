@@ -52,7 +52,8 @@ impl Family {
 
     pub fn how_to_open(&self) -> String {
         format!(
-            "No {} document is open, so `doc` is None. Make one with \
+            "No {} document is open, so `doc` is None. Give execute_script a file's path as \
+             `document`, or make one with \
              `doc = desktop.loadComponentFromURL(\"private:factory/s{}\", \"_blank\", 0, ())`.",
             self.title, self.key
         )

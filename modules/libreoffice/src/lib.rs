@@ -34,7 +34,8 @@ impl Module for LibreOffice {
     fn state(mut grants: Grants, page: Page) -> Result<Snapshot> {
         let (family, bridge) = reach(&mut grants)?;
         let mut reply = family.state(&bridge, page)?;
-        if reply.json()?["active"].is_null() {
+        // The answer to `api` has no such key.
+        if reply.json()?.get("active") == Some(&json!(null)) {
             reply.warnings.push(family.how_to_open());
         }
         Ok(Snapshot {
