@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import tomllib
 
 import docx
 import pptx
@@ -14,7 +16,6 @@ from fidelity import make_office
 from fidelity.samples import png, prose, sentence
 from harness import libreoffice, opened
 from harness.libreoffice import new_document, reset
-from harness.system import wait_until
 
 WAYS = ["headless", *(pytest.param(way, marks=pytest.mark.slow) for way in ("addon", "window"))]
 NO_SUCH_FONT = "Zapfino Imaginary"
@@ -184,7 +185,8 @@ def test_a_report_is_summed_up_briefly_and_read_whole_by_its_pages(writer):
     assert writer.hub.state(writer.target, page=11, capture=False)["state"] is None
 
 
-def test_each_page_has_the_paragraphs_that_the_cursor_finds_there(writer):
+@pytest.mark.parametrize(("across", "as_book"), [(1, False), (3, False), (2, True)])
+def test_each_page_has_the_paragraphs_that_the_cursor_finds_there(writer, across, as_book):
     """Flowing text, a blank page, a landscape page in columns, and a zoomed view."""
     texts = [prose(number, 1 + number % 9) for number in range(48)]
     expected = writer.run(f"""
@@ -199,6 +201,10 @@ doc.Text.insertTextContent(blocks[1].Start, box, False)
 box.String = "In a box"
 view, result = doc.CurrentController, []
 view.ViewSettings.ZoomValue = 73
+from com.sun.star.beans import PropertyValue as P
+layout = P("ViewLayout.Columns", 0, {across}, 0), P("ViewLayout.BookMode", 0, {as_book}, 0)
+commands = ctx.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
+commands.executeDispatch(view.Frame, ".uno:ViewLayout", "", 0, layout)
 view.PageCount
 for block in blocks:
     result.append([])
@@ -250,22 +256,24 @@ doc.enableSetModified()
     assert (state["content"][0]["text"], state["missing_fonts"]) == ("new", [NO_SUCH_FONT])
 
 
-def test_the_state_follows_an_edit_between_scripts(writer):
-    """As when the user types."""
-    writer.run("""
-import os, threading, time
-def type_later():
-    while not os.path.exists(LMM_WORK_DIR + "/type now"):
-        time.sleep(0.05)
-    os.unlink(LMM_WORK_DIR + "/type now")
-    doc.Text.String = "typed"
-    open(LMM_WORK_DIR + "/typed", "w").close()
-threading.Thread(target=type_later, daemon=True).start()
-""")
+TYPE = """
+import sys, uno
+resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
+context = resolver.resolve(f"uno:pipe,name={sys.argv[1]};urp;StarOffice.ComponentContext")
+(text,) = context.getByName("/singletons/com.sun.star.frame.theDesktop").Components
+text.Text.String = sys.argv[2]
+"""
+
+
+@pytest.mark.slow
+def test_the_state_follows_what_the_user_types(sessions):
+    writer = reset(sessions("window")["writer"])
+    port = tomllib.loads(writer.home.config_path.read_text())["apps"][writer.target]["bridge_port"]
     assert active(writer)["content"][0]["text"] == ""
-    (writer.work_dir / "type now").touch()
-    wait_until((writer.work_dir / "typed").exists, "the edit")
-    assert active(writer)["content"][0]["text"] == "typed"
+    for words in ("typed", "typed again"):
+        command = ["/usr/bin/python3", "-c", TYPE, f"libremodular-test-{port}", words]
+        subprocess.run(command, env=writer.home.env, check=True)
+        assert active(writer)["content"][0]["text"] == words
 
 
 FLAT = """<?xml version="1.0"?>

@@ -7,7 +7,7 @@ user's window. So the view is asked what a click beside the page would hit.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache, partial
 from itertools import islice
 from typing import Any, Callable, NamedTuple
 
@@ -15,10 +15,11 @@ from com.sun.star.awt import Point
 
 from lmm_bridge import Request, page
 
+from . import printing
 from .blocks import Blocks
 from .brevity import State, if_any, whole, with_usual_limit
 from .calls import by_name
-from .office import Office, properties
+from .office import Office
 from .shapes import text_of, ungrouped
 
 #: In 1/100 mm: between two clicks down a page, and from its edge, clear of its pictures.
@@ -49,10 +50,11 @@ def describe(
 ) -> State:
     known = office.memory.of(document)
     if unknown := [index for index in chosen if ("page", index) not in known.facts]:
-        with _page_boxes(office, document) as box_of:
+        with printing.settings_kept(document), printing.job(document) as (job, count):
+            view, box_of = document.CurrentController, cache(partial(_box, document, job))
             for index in unknown:
-                known.facts["page", index] = _on_page(
-                    document.CurrentController, blocks, box_of(index)
+                known.facts["page", index] = index < count and _on_page(
+                    view, blocks, box_of(index), _free_sides(box_of, index, count)
                 )
     pages: dict[int, _Page] = {i + 1: found for i in chosen if (found := known.facts["page", i])}
     if lost := [str(index + 1) for index in chosen if index + 1 not in pages]:
@@ -100,49 +102,42 @@ def _margin_text(text: Any) -> str:
     return "\n".join("".join(map(words, line)) for line in lines)
 
 
-@contextmanager
-def _page_boxes(office: Office, document: Any) -> Iterator[Callable[[int], _Box | None]]:
-    """Where each page lies in the view. None for one that Writer inserts to keep a side blank."""
-    device = office.create("awt.Toolkit").createScreenCompatibleDevice(1, 1)
-    options = properties(
-        RenderDevice=device, View=document.CurrentController, IsPrinter=True, PrintEmptyPages=True
+def _box(document: Any, job: tuple[Any, ...], index: int) -> _Box:
+    """Where a page lies in the view."""
+    facts = by_name(
+        each for each in document.getRenderer(index, document, job) if each.Name in _PLACE
     )
-    count = document.getRendererCount(document, options)
-
-    def place(index: int) -> _Box:
-        facts = by_name(
-            p for p in document.getRenderer(index, document, options) if p.Name in _PLACE
-        )
-        corner, size = facts["PagePos"], facts["PageSize"]
-        return _Box(corner.X, corner.Y, corner.X + size.Width, corner.Y + size.Height)
-
-    def box_of(index: int) -> _Box | None:
-        if index >= count:
-            return None
-        box = place(index)
-        return None if index + 1 < count and place(index + 1)[:2] == box[:2] else box
-
-    try:
-        yield box_of
-    finally:
-        # This draws nothing, and takes the view out of its settings for printing.
-        document.render(count, document, options + properties(IsLastPage=True))
+    corner, size = facts["PagePos"], facts["PageSize"]
+    return _Box(corner.X, corner.Y, corner.X + size.Width, corner.Y + size.Height)
 
 
-def _on_page(view: Any, blocks: Blocks, box: _Box | None) -> _Page | None:
+def _free_sides(box_of: Callable[[int], _Box], index: int, count: int) -> list[int]:
+    """Where to click. Nowhere for a page that Writer inserts to keep a side blank."""
+    box = box_of(index)
+    left, right = box.left - BESIDE, box.right + BESIDE
+    # Shown as a book, the first page lies on the right, and the others touch in pairs.
+    if count > 1 and box_of(0).left > box_of(1).right - BESIDE and box_of(1).top > box_of(0).top:
+        return [left if index % 2 else right]
+    # Otherwise a blank page takes no room, and so clings to a neighbour.
+    follows = index > 0 and abs(box_of(index - 1).right - box.left) < BESIDE
+    precedes = index + 1 < count and box_of(index + 1)[:2] == box[:2]
+    return [] if precedes or (follows and box_of(index - 1).top == box.top) else [left, right]
+
+
+def _on_page(view: Any, blocks: Blocks, box: _Box, sides: list[int]) -> _Page | None:
     """None if no click finds the body."""
-    if box is None:
+    if not sides:
         return _Page(range(0), None)
     click, heights = _clicker(view), range(box.top + STRIDE, box.bottom, STRIDE)
     hits: dict[int | None, Any] = {}
     for inwards in (heights, reversed(heights)):
         for y in inwards:
             # Headers, footers and footnotes have no index.
-            left = click(box.left - BESIDE, y)
-            if (index := blocks.index_of(left)) is not None:
-                # For columns, in either direction.
-                right = click(box.right + BESIDE, y)
-                hits.update({index: left, blocks.index_of(right): right})
+            place = click(sides[0], y)
+            if (index := blocks.index_of(place)) is not None:
+                # The other side may have another column.
+                other = click(sides[-1], y)
+                hits.update({index: place, blocks.index_of(other): other})
                 break
     found = sorted(index for index in hits if index is not None)
     return _Page(range(found[0], found[-1] + 1), hits[found[-1]].PageStyleName) if found else None
