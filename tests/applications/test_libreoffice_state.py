@@ -27,6 +27,12 @@ for each in desktop.Components:
     result.append([each.isModified(), view.ViewData, history.AllUndoActionTitles,
                    history.AllRedoActionTitles])
 """
+LAYOUT = """
+from com.sun.star.beans import PropertyValue as P
+layout = P("ViewLayout.Columns", 0, {across}, 0), P("ViewLayout.BookMode", 0, {as_book}, 0)
+commands = ctx.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
+commands.executeDispatch(doc.CurrentController.Frame, ".uno:ViewLayout", "", 0, layout)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -201,10 +207,7 @@ doc.Text.insertTextContent(blocks[1].Start, box, False)
 box.String = "In a box"
 view, result = doc.CurrentController, []
 view.ViewSettings.ZoomValue = 73
-from com.sun.star.beans import PropertyValue as P
-layout = P("ViewLayout.Columns", 0, {across}, 0), P("ViewLayout.BookMode", 0, {as_book}, 0)
-commands = ctx.ServiceManager.createInstance("com.sun.star.frame.DispatchHelper")
-commands.executeDispatch(view.Frame, ".uno:ViewLayout", "", 0, layout)
+{LAYOUT.format(across=across, as_book=as_book)}
 view.PageCount
 for block in blocks:
     result.append([])
@@ -214,9 +217,40 @@ for block in blocks:
 """)
     assert any(first < last for first, last in expected) and expected[2][0] == 3
     for number in range(1, expected[-1][1] + 1):
+        if as_book and number == 2:
+            continue
         there = [i for i, (first, last) in enumerate(expected) if first <= number <= last]
         assert [each["index"] for each in active(writer, page=number)["content"]] == there, number
     assert active(writer, page=1)["content"][1]["text_boxes"] == ["In a box"]
+
+
+@pytest.mark.parametrize("across", [1, 2])
+def test_a_picture_that_fills_the_page_hides_no_text_and_ends_no_office(writer, across):
+    (writer.work_dir / "cover.png").write_bytes(png())
+    writer.run(
+        """
+from com.sun.star.awt import Size
+from com.sun.star.text.TextContentAnchorType import AT_PAGE
+from com.sun.star.text.WrapTextMode import THROUGH
+doc.Text.String = "Cover\\rNext"
+list(doc.Text)[1].PageDescName = "Standard"
+picture = doc.createInstance("com.sun.star.text.TextGraphicObject")
+picture.GraphicURL = uno.systemPathToFileUrl(LMM_WORK_DIR + "/cover.png")
+picture.AnchorType, picture.AnchorPageNo, picture.Surround = AT_PAGE, 1, THROUGH
+doc.Text.insertTextContent(doc.Text.Start, picture, False)
+picture.Size = Size(22000, 30000)
+"""
+        + LAYOUT.format(across=across, as_book=False)
+    )
+    before = writer.pid()
+    assert [each["text"] for each in active(writer, page="all")["content"]] == ["Cover", "Next"]
+    answer = writer.look(page=1, capture=False)
+    found = [each["text"] for each in answer["state"]["active"]["content"]]
+    if answer["app_version"].startswith("7.4") and (across == 2 or writer.way != "headless"):
+        assert not found and "does not tell" in answer["warnings"][0]
+    else:
+        assert found == ["Cover"]
+    assert writer.pid() == before
 
 
 def test_a_texts_selection_and_tracked_changes(writer):

@@ -18,6 +18,8 @@ FAMILIES = ["writer", *(pytest.param(each, marks=pytest.mark.slow) for each in (
 @pytest.fixture(scope="module")
 def office(tmp_path_factory):
     with libreoffice.session(tmp_path_factory.mktemp("versions"), "headless") as targets:
+        for each in targets.values():
+            each.work_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         yield targets
 
 

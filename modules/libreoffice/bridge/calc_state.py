@@ -10,6 +10,7 @@ from lmm_bridge import Request, page
 from . import formulas
 from .brevity import MAX_LISTED, State, chosen_pages, excerpt, if_any
 from .office import Office
+from .sheet_view import chosen_cells
 from .sheets import active_sheet, cell_names, column_name, merged_areas, used_range
 
 #: The rows and columns that are shown of each sheet, and of the one sheet or range asked for.
@@ -26,9 +27,12 @@ def describe(office: Office, request: Request, document: Any) -> State:
         **_selection(document.CurrentSelection),
         **if_any(records_changes=document.RecordChanges),
     }
-    if chosen is not None and len(chosen) == 1:
-        state["cells"] = _cells(used_range(sheets[chosen[0]]))
     listed = sheets if chosen is None else [sheets[index] for index in chosen]
+    if request.choice.view is not None:
+        sheet, cells = chosen_cells(document, request.choice)
+        listed, state["cells"] = [sheet], _cells(used_range(sheet) if cells is None else cells)
+    elif chosen and len(chosen) == 1:
+        state["cells"] = _cells(used_range(listed[0]))
     return {
         **state,
         **page(request, "sheets", listed, lambda sheet: _sheet(office, document, sheet)),

@@ -29,6 +29,7 @@ class Link(unohelper.Base, XEventListener):  # type: ignore[misc]
         self.inside = "pythonloader" in sys.modules
         #: Set when there is nothing more to serve.
         self.ended = threading.Event()
+        self._is_private = settings.launched
         self._pipe = os.environ.get("LIBREMODULAR_UNO_PIPE")
         self._port = settings.values.get("uno_port")
         self._office: Office | None = None
@@ -38,7 +39,8 @@ class Link(unohelper.Base, XEventListener):  # type: ignore[misc]
         office = self._office
         if office is None or office.gone:
             context = uno.getComponentContext()
-            office = self._office = Office(context if self.inside else self._connect(context))
+            context = context if self.inside else self._connect(context)
+            office = self._office = Office(context, self._is_private)
         return office
 
     def wait_for_office(self) -> None:

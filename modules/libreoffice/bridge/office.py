@@ -20,8 +20,10 @@ def filter_data(**values: Any) -> Any:
 
 
 class Office:
-    def __init__(self, context: Any) -> None:
+    def __init__(self, context: Any, is_private: bool) -> None:
         self.context = context
+        #: Whether the hub started it. Only such an office may be forked.
+        self.is_private = is_private
         #: Set when the connection to it breaks.
         self.gone = False
         self.desktop = self.create("frame.Desktop")

@@ -7,48 +7,18 @@ from typing import Any
 
 from lmm_bridge import Choice, Reply
 
-from . import devices, framing
+from . import devices, framing, printing
 from .office import Office, filter_data, properties
-
-#: Each page as the window shows it, however the document is set up for its printer.
-JOB = {
-    "IsPrinter": True,
-    "PrintAnnotationMode": 0,
-    **dict.fromkeys(("PrintBlackFonts", "PrintHiddenText", "PrintProspect"), False),
-    **dict.fromkeys(("PrintControls", "PrintPageBackground"), True),
-}
-#: Writer takes these from each print job into the document.
-PRINT_SETTINGS = (
-    *("PrintAnnotationMode", "PrintBlackFonts", "PrintControls", "PrintDrawings"),
-    *("PrintEmptyPages", "PrintGraphics", "PrintHiddenText", "PrintLeftPages"),
-    *("PrintPageBackground", "PrintPaperFromSetup", "PrintProspect", "PrintProspectRTL"),
-    *("PrintReversed", "PrintRightPages", "PrintTables", "PrintTextPlaceholder"),
-)
-#: And it turns these off in the window.
-VIEW_SETTINGS = ("ShowOnlineLayout", "HideWhitespace")
 
 
 def draw(office: Office, choice: Choice, document: Any) -> Reply:
-    settings = document.createInstance("com.sun.star.text.DocumentSettings")
-    view = getattr(document.CurrentController, "ViewSettings", None)
-    printing, was_modified = settings.getPropertyValues(PRINT_SETTINGS), document.isModified()
-    turned_on = [name for name in VIEW_SETTINGS if getattr(view, name, False)]
-    try:
+    with printing.settings_kept(document):
         return _print(office, choice, document)
-    finally:
-        if settings.getPropertyValues(PRINT_SETTINGS) != printing:
-            settings.setPropertyValues(PRINT_SETTINGS, printing)
-        for name in turned_on:
-            setattr(view, name, True)
-        if document.isModified() != was_modified:
-            document.setModified(was_modified)
 
 
 def _print(office: Office, choice: Choice, document: Any) -> Reply:
     view = document.CurrentController
-    job = properties(View=view, **JOB)
-    count = document.getRendererCount(document, job)
-    try:
+    with printing.job(document) as (job, count):
         index = choice.page_index(count)
         if index is None:
             # Page preview has no cursor.
@@ -64,9 +34,6 @@ def _print(office: Office, choice: Choice, document: Any) -> Reply:
             natural = max(1, round(size.Width * scale)), max(1, round(size.Height * scale))
             pixels = framing.pixels(choice, size)
             bitmap = devices.smooth_bitmap(office, document, natural, pixels, paint)
-    finally:
-        # This draws nothing, and ends the job.
-        document.render(count, document, job + properties(IsLastPage=True))
     if choice.region:
         bitmap = _region(office, choice, document, index, size)
     return Reply(png=devices.png(office, bitmap), pages=count)

@@ -1,48 +1,24 @@
-"""All the words on some pages of a text.
-
-UNO tells a paragraph's page only through the view's cursor, and moving that would scroll the
-user's window. So the view is asked what a click beside the page would hit.
-"""
+"""All the words on some pages of a text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, partial
 from itertools import islice
-from typing import Any, Callable, NamedTuple
-
-from com.sun.star.awt import Point
+from typing import Any
 
 from lmm_bridge import Request, page
 
-from . import printing
+from . import page_blocks
 from .blocks import Blocks
 from .brevity import State, if_any, whole, with_usual_limit
-from .calls import by_name
 from .office import Office
 from .shapes import text_of, ungrouped
 
-#: In 1/100 mm: between two clicks down a page, and from its edge, clear of its pictures.
-STRIDE, BESIDE = 300, 100
 #: The paragraphs of one answer, unless the call has `offset` or `limit`.
 MAX_BLOCKS = 600
 #: The shapes and frames that are searched for text.
 MAX_SHAPES = 1000
 _NUMBER = "com.sun.star.text.textfield.PageNumber"
-_PLACE = ("PagePos", "PageSize")
-
-
-class _Box(NamedTuple):
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-
-class _Page(NamedTuple):
-    #: The blocks that are on it, wholly or in part.
-    blocks: range
-    style: str | None
 
 
 def describe(
@@ -50,24 +26,28 @@ def describe(
 ) -> State:
     known = office.memory.of(document)
     if unknown := [index for index in chosen if ("page", index) not in known.facts]:
-        with printing.settings_kept(document), printing.job(document) as (job, count):
-            view, box_of = document.CurrentController, cache(partial(_box, document, job))
-            for index in unknown:
-                known.facts["page", index] = index < count and _on_page(
-                    view, blocks, box_of(index), _free_sides(box_of, index, count)
-                )
-    pages: dict[int, _Page] = {i + 1: found for i in chosen if (found := known.facts["page", i])}
-    if lost := [str(index + 1) for index in chosen if index + 1 not in pages]:
-        request.warnings.append(
-            f"the text of page {', '.join(lost)} was not found; a script can read doc.Text"
-        )
+        found = page_blocks.find(office, document, blocks, unknown)
+        known.facts.update(zip((("page", index) for index in unknown), found))
+    pages = {index + 1: each for index in chosen if (each := known.facts["page", index])}
     # A block that runs over several pages is listed once, with the first.
     numbers = {index: n for n in reversed(pages) for index in pages[n].blocks}
+    lost = [str(index + 1) for index in chosen if index + 1 not in pages]
+    if lost and len(chosen) == document.CurrentController.PageCount:
+        numbers = {index: numbers.get(index, 0) for index in range(len(blocks))}
+    elif lost:
+        request.warnings.append(
+            f"LibreOffice does not tell what text is on page {', '.join(lost)}; "
+            "a script can read doc.Text"
+        )
     boxes = known.recall("text boxes", lambda: _text_boxes(document, blocks))
 
     def entry(index: int) -> State:
         facts = known.recall(("whole", index), lambda: blocks.describe(index, True))
-        return {"page": numbers[index], **facts, **if_any(text_boxes=boxes.get(("block", index)))}
+        return {
+            **if_any(page=numbers[index]),
+            **facts,
+            **if_any(text_boxes=boxes.get(("block", index))),
+        }
 
     def says_something(facts: State) -> bool:
         return any(facts[key] for key in facts.keys() - {"page", "index", "style"})
@@ -100,59 +80,6 @@ def _margin_text(text: Any) -> str:
     if any(hasattr(line, "CellNames") for line in lines):
         return str(text.String)
     return "\n".join("".join(map(words, line)) for line in lines)
-
-
-def _box(document: Any, job: tuple[Any, ...], index: int) -> _Box:
-    """Where a page lies in the view."""
-    facts = by_name(
-        each for each in document.getRenderer(index, document, job) if each.Name in _PLACE
-    )
-    corner, size = facts["PagePos"], facts["PageSize"]
-    return _Box(corner.X, corner.Y, corner.X + size.Width, corner.Y + size.Height)
-
-
-def _free_sides(box_of: Callable[[int], _Box], index: int, count: int) -> list[int]:
-    """Where to click. Nowhere for a page that Writer inserts to keep a side blank."""
-    box = box_of(index)
-    left, right = box.left - BESIDE, box.right + BESIDE
-    # Shown as a book, the first page lies on the right, and the others touch in pairs.
-    if count > 1 and box_of(0).left > box_of(1).right - BESIDE and box_of(1).top > box_of(0).top:
-        return [left if index % 2 else right]
-    # Otherwise a blank page takes no room, and so clings to a neighbour.
-    follows = index > 0 and abs(box_of(index - 1).right - box.left) < BESIDE
-    precedes = index + 1 < count and box_of(index + 1)[:2] == box[:2]
-    return [] if precedes or (follows and box_of(index - 1).top == box.top) else [left, right]
-
-
-def _on_page(view: Any, blocks: Blocks, box: _Box, sides: list[int]) -> _Page | None:
-    """None if no click finds the body."""
-    if not sides:
-        return _Page(range(0), None)
-    click, heights = _clicker(view), range(box.top + STRIDE, box.bottom, STRIDE)
-    hits: dict[int | None, Any] = {}
-    for inwards in (heights, reversed(heights)):
-        for y in inwards:
-            # Headers, footers and footnotes have no index.
-            place = click(sides[0], y)
-            if (index := blocks.index_of(place)) is not None:
-                # The other side may have another column.
-                other = click(sides[-1], y)
-                hits.update({index: place, blocks.index_of(other): other})
-                break
-    found = sorted(index for index in hits if index is not None)
-    return _Page(range(found[0], found[-1] + 1), hits[found[-1]].PageStyleName) if found else None
-
-
-def _clicker(view: Any) -> Callable[[int, int], Any]:
-    # The view's corner is in twips.
-    zoom, left, top = map(int, view.ViewData.split(";")[2:5])
-    dots = round(view.ComponentWindow.Info.PixelPerMeterY * 0.0254) * zoom / 100
-
-    def click(x: int, y: int) -> Any:
-        inches = x / 2540 - left / 1440, y / 2540 - top / 1440
-        return view.createTextRangeByPixelPosition(Point(*(round(each * dots) for each in inches)))
-
-    return click
 
 
 def _text_boxes(document: Any, blocks: Blocks) -> dict[tuple[str, int | None], list[str]]:

@@ -13,8 +13,7 @@ JOB = {
     "IsPrinter": True,
     "PrintAnnotationMode": 0,
     **dict.fromkeys(("PrintBlackFonts", "PrintHiddenText", "PrintProspect"), False),
-    **dict.fromkeys(("PrintControls", "PrintPageBackground", "PrintPicturesAndObjects"), True),
-    **dict.fromkeys(("PrintEmptyPages", "PrintLeftPages", "PrintRightPages"), True),
+    **dict.fromkeys(("PrintControls", "PrintPageBackground"), True),
 }
 #: Writer takes these from each print job into the document.
 PRINT_SETTINGS = (

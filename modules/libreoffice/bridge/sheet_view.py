@@ -49,7 +49,7 @@ class View:
 
     def __init__(self, document: Any, choice: Choice) -> None:
         self.document = document
-        sheet, chosen = _chosen(document, choice)
+        sheet, chosen = chosen_cells(document, choice)
         self.sheet = sheet
         screen = document.CurrentController.Frame.ContainerWindow.Info
         #: Pixels to 1/100 mm. Calc draws text and shapes at the resolution of the screen.
@@ -114,7 +114,7 @@ class View:
         return self.sheet.getCellRangeByPosition(*(each.number for each in corners))
 
 
-def _chosen(document: Any, choice: Choice) -> tuple[Any, Any]:
+def chosen_cells(document: Any, choice: Choice) -> tuple[Any, Any]:
     """The sheet, and the range on it or None."""
     index = choice.page_index(document.Sheets.Count, "sheet")
     sheet = active_sheet(document) if index is None else document.Sheets[index]

@@ -9,8 +9,8 @@ from com.sun.star.awt import Rectangle
 from lmm_bridge import Reply, Request
 
 from . import devices, framing
+from .impress_state import current_slide
 from .office import Office, filter_data
-from .state import current_slide
 
 
 def draw(office: Office, request: Request, document: Any) -> Reply:

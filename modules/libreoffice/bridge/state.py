@@ -9,7 +9,6 @@ from .brevity import State, if_any
 from .choosing import looked_at
 from .documents import Open, title_of
 from .families import CALC, WRITER, family_of
-from .impress_state import current_slide as current_slide
 from .office import Office
 
 
