@@ -171,6 +171,7 @@ def test_no_kind_of_look_changes_anything(krita):
         assert "lost" not in " ".join(krita.look()["warnings"])
 
 
+@pytest.mark.slow
 @only("window")
 def test_a_look_does_not_end_the_users_transform(krita):
     krita.run(paint("Red", RED, (0, 0, 50, 50)) + "doc.setActiveNode(layer)")
@@ -237,7 +238,12 @@ QTimer.singleShot(1000, report)
 
 @only("headless")
 @pytest.mark.parametrize(
-    ("kind", "orientations"), [("JPEG", [6]), ("WEBP", [5]), ("PNG", range(1, 9))]
+    ("kind", "orientations"),
+    [
+        ("JPEG", [6]),
+        ("WEBP", [5]),
+        pytest.param("PNG", range(1, 9), marks=pytest.mark.slow),
+    ],
 )
 def test_a_photo_comes_upright_and_is_saved_so(krita, kind, orientations):
     def corners(image):
@@ -251,16 +257,18 @@ def test_a_photo_comes_upright_and_is_saved_so(krita, kind, orientations):
         exif[0x0112] = orientation
         photo.save(path, kind, exif=exif.tobytes())
         upright = corners(ImageOps.exif_transpose(Image.open(io.BytesIO(path.read_bytes()))))
-        krita.run("", document=str(path))
+        assert krita.run(DOC + "result = doc.activeNode().name()", document=str(path))
         answer = krita.look()
         assert corners(answer.picture) == upright, orientation
         assert not answer["state"]["document"]["modified"]
+    krita.run(DOC + "assert doc.exportImage(LMM_WORK_DIR + '/copy.jpg', InfoObject())")
     wait_for_checkpoint(krita)
     kill_and_wait(krita.pid())
     assert corners(krita.look().picture) == upright
-    assert krita.run(DOC + "result = doc.save()")
-    with Image.open(path) as saved:
-        assert corners(ImageOps.exif_transpose(saved)) == upright
+    krita.run(DOC + "assert doc.save()")
+    for written in (path, krita.work_dir / "copy.jpg"):
+        with Image.open(written) as saved:
+            assert corners(ImageOps.exif_transpose(saved)) == upright
 
 
 def test_state_names_missing_fonts_and_files(krita):

@@ -54,6 +54,7 @@ def _open(workspace: Workspace, request: Request, path: str) -> Any:
     if orientation.turn_upright(document, path):
         workspace.note_change(document)
         redraw(document)
+        request.warnings.append(f"{path} was turned upright; Krita will not save its EXIF data.")
     # Turning a photo is no edit of the user's. Krita hears of it through its event loop.
     document.waitForDone()
     run_events(0)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from . import chunks
-from .layers import nodes
+from .layers import frames, nodes
 
 _TAG = 0x0112
 #: For each orientation: whether to swap top and bottom, and then the quarter turns clockwise.
@@ -26,12 +26,11 @@ _MOVES = {
 def turn_upright(document: Any, path: str) -> bool:
     """For a document just read from `path`. Says whether it had to."""
     moves = _MOVES.get(_orientation(chunks.read(path, b"eXIf", b"EXIF") or b""))
-    if moves is None or any(node.animated() for node in nodes(document)):
+    if moves is None or len(frames(document) or ()) > 1:
         return False
     is_flipped, turns = moves
-    if is_flipped:
-        for layer in nodes(document):
-            _flip(layer, document.width(), document.height())
+    for layer in nodes(document):
+        _renew(document, layer, is_flipped)
     if turns:
         document.rotateImage(turns * math.pi / 2)
     return True
@@ -49,7 +48,12 @@ def _orientation(exif: bytes) -> int:
     return 1
 
 
-def _flip(layer: Any, width: int, height: int) -> None:
-    """Scripts are offered no mirroring."""
-    rows = [layer.pixelData(0, y, width, 1).data() for y in reversed(range(height))]
-    layer.setPixelData(b"".join(rows), 0, 0, width, height)
+def _renew(document: Any, layer: Any, is_flipped: bool) -> None:
+    """The old layer holds the orientation out of a script's reach, and would pass it to a JPEG."""
+    width, height = document.width(), document.height()
+    rows = [layer.pixelData(0, y, width, 1).data() for y in range(height)]
+    fresh = document.createNode(layer.name(), "paintlayer")
+    layer.parentNode().addChildNode(fresh, layer)
+    # Scripts are offered no mirroring.
+    fresh.setPixelData(b"".join(reversed(rows) if is_flipped else rows), 0, 0, width, height)
+    layer.remove()
