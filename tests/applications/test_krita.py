@@ -102,6 +102,7 @@ def test_looking_changes_nothing(krita):
     assert before[0][:2] == [str(krita.work_dir / "saved.kra"), False]
     answer = krita.look()
     assert answer.picture and answer["state"]["document"]["selection"] == [1, 2, 3, 4]
+    assert pixel(krita.look(view="Background", page=1), 0, 0) == (255, 255, 255, 255)
     assert [krita.run(probe) for probe in probes] == before
     assert krita.state() == answer["state"]
 
@@ -265,6 +266,13 @@ group.addChildNode(doc.createNode("Inner", "paintlayer"), None)
     wait_until(lambda: krita.state()["document"]["active_layer"] == "Inner")
     krita.run(DOC + "doc.setModified(False); doc.close()")
     wait_until(lambda: (krita.state()["document"] or {}).get("name") == "Test")
+
+
+def test_document_chooses_the_one_that_a_script_edits(krita):
+    krita.run("Krita.createDocument(30, 20, 'Second', 'RGBA', 'U8', '', 72.0)")
+    krita.run(RED, document="Test")
+    assert layer_names(krita) == ["Red", "Background"]
+    assert krita.state(document="Second")["document"]["layers_total"] == 1
 
 
 def test_with_no_document_the_answers_say_so(krita):

@@ -15,6 +15,7 @@ RED, GREEN, BLUE = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255)
 WHITE = 255, 255, 255, 255
 DOC = "doc = Krita.activeDocument()\n"
 SECOND = "Krita.createDocument(30, 20, 'Second', 'RGBA', 'U8', '', 72.0)\n"
+WINDOW = pytest.param("window", marks=pytest.mark.slow)
 #: All that a look must leave alone.
 FACTS = """
 result = [Krita.activeDocument().fileName(), Krita.activeDocument().name()]
@@ -39,7 +40,7 @@ def instances(tmp_path_factory, display):
     yield from one_per_way(session, tmp_path_factory, display)
 
 
-@pytest.fixture(params=["window", "headless"])
+@pytest.fixture(params=[WINDOW, "headless"])
 def krita(request, instances):
     found = instances(request.param)
     found.run(RESET, undo=False)
@@ -171,8 +172,7 @@ def test_no_kind_of_look_changes_anything(krita):
         assert "lost" not in " ".join(krita.look()["warnings"])
 
 
-@pytest.mark.slow
-@only("window")
+@only(WINDOW)
 def test_a_look_does_not_end_the_users_transform(krita):
     krita.run(paint("Red", RED, (0, 0, 50, 50)) + "doc.setActiveNode(layer)")
     idle = DOC + "result = doc.tryBarrierLock()\nif result: doc.unlock()"
@@ -222,7 +222,7 @@ def test_a_file_is_opened_once_and_a_bad_one_is_told(krita):
     assert krita.state() == state
 
 
-@only("window")
+@only(WINDOW)
 def test_a_document_opened_for_the_user_still_asks_when_they_save(krita):
     krita.run("", document=put(krita, "theirs.png", krita_files.photo("PNG")))
     krita.run("""
@@ -289,7 +289,7 @@ doc.close()
     assert (document["missing_fonts"], document["missing_files"]) == (["Lost Grotesk"], [gone])
 
 
-@only("window")
+@only(WINDOW)
 def test_state_names_the_selected_shapes_and_layers(krita):
     krita.run("", document=put(krita, "shapes.svg", LETTERING.encode()))
     krita.run(DOC + "doc.setActiveNode(doc.topLevelNodes()[0])")
