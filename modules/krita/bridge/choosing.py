@@ -47,8 +47,6 @@ def _open(workspace: Workspace, request: Request, path: str) -> Any:
     if document is None:
         raise NotThere(" ".join([f"Krita cannot open {path!r}: {_why_unread(path)}.", *told]))
     request.warnings += told
-    # It has taken on the application's mode, in which the user's saves would ask nothing.
-    document.setBatchmode(was_batch)
     workspace.adopt(document)
     workspace.note_opened(document)
     if orientation.turn_upright(document, path):
