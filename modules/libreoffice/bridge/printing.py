@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, Callable, Generic, TypeVar
 
 from .office import properties
+
+Value = TypeVar("Value")
 
 #: Each page as the window shows it, however the document is set up for its printer.
 JOB = {
@@ -26,15 +26,26 @@ PRINT_SETTINGS = (
 VIEW_SETTINGS = ("ShowOnlineLayout", "HideWhitespace")
 
 
-@contextmanager
-def settings_kept(document: Any) -> Iterator[None]:
+class _Within(Generic[Value]):
+    """`contextmanager` sets an error's traceback, which on UNO's errors raises another one."""
+
+    def __init__(self, value: Value, end: Callable[[], None]) -> None:
+        self._value, self._end = value, end
+
+    def __enter__(self) -> Value:
+        return self._value
+
+    def __exit__(self, *_error: object) -> None:
+        self._end()
+
+
+def settings_kept(document: Any) -> _Within[None]:
     settings = document.createInstance("com.sun.star.text.DocumentSettings")
     view = getattr(document.CurrentController, "ViewSettings", None)
     printing, was_modified = settings.getPropertyValues(PRINT_SETTINGS), document.isModified()
     turned_on = [name for name in VIEW_SETTINGS if getattr(view, name, False)]
-    try:
-        yield
-    finally:
+
+    def put_back() -> None:
         if settings.getPropertyValues(PRINT_SETTINGS) != printing:
             settings.setPropertyValues(PRINT_SETTINGS, printing)
         for name in turned_on:
@@ -42,14 +53,13 @@ def settings_kept(document: Any) -> Iterator[None]:
         if document.isModified() != was_modified:
             document.setModified(was_modified)
 
+    return _Within(None, put_back)
 
-@contextmanager
-def job(document: Any) -> Iterator[tuple[tuple[Any, ...], int]]:
+
+def job(document: Any) -> _Within[tuple[tuple[Any, ...], int]]:
     """Its options, and the number of pages. Within `settings_kept`."""
     options = properties(View=document.CurrentController, **JOB)
     count = document.getRendererCount(document, options)
-    try:
-        yield options, count
-    finally:
-        # This draws nothing, and ends the job.
-        document.render(count, document, options + properties(IsLastPage=True))
+    # A page past the last draws nothing, and ends the job.
+    last = options + properties(IsLastPage=True)
+    return _Within((options, count), lambda: document.render(count, document, last))
