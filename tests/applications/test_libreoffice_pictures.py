@@ -180,6 +180,16 @@ doc.StyleFamilies["PageStyles"][last.PageDescName].PageStyleLayout = 1  # only o
     assert patches(part) == [YELLOW] and box(part, RED) and box(answers[3].picture, RED)
 
 
+@pytest.mark.slow
+def test_a_text_in_web_view_has_the_pages_that_it_would_print(office):
+    writer = with_file(office, "writer")
+    writer.run("doc.CurrentController.ViewSettings.ShowOnlineLayout = True")
+    answer = writer.look(page=2)
+    active = answer["state"]["active"]
+    assert (patches(answer.picture), active["pages"]) == ([BLUE], 3)
+    assert SMALL_PRINT in str(active["content"]) and "Some words" not in str(active["content"])
+
+
 def test_a_range_is_shown_however_it_is_named(office):
     calc = with_file(office, "calc")
     plain = calc.look(view="First.C4999:E5001")

@@ -63,3 +63,9 @@ def job(document: Any) -> _Within[tuple[tuple[Any, ...], int]]:
     # A page past the last draws nothing, and ends the job.
     last = options + properties(IsLastPage=True)
     return _Within((options, count), lambda: document.render(count, document, last))
+
+
+def page_count(document: Any) -> int:
+    """Also in Web view, where the window has one endless page."""
+    with settings_kept(document), job(document) as (_, count):
+        return count

@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from lmm_bridge import Request, describe_each, page
 
-from . import page_text
+from . import page_text, printing
 from .blocks import MAX_SCANNED, Blocks
 from .brevity import State, chosen_pages, excerpt, if_any, with_usual_limit
 from .office import Office
@@ -26,6 +26,8 @@ def describe(office: Office, request: Request, document: Any) -> State:
     blocks = known.recall("blocks", lambda: Blocks(document))
     # Asking lays the whole text out. A print preview cannot tell.
     pages = known.recall("pages", lambda: view.PageCount) if hasattr(view, "ViewCursor") else None
+    if pages and (request.choice.page or request.choice.pages):
+        pages = printing.page_count(document) if view.ViewSettings.ShowOnlineLayout else pages
     cursor = getattr(view, "ViewCursor", None)
     state = {
         "paragraphs": blocks.paragraphs if blocks.are_all else document.ParagraphCount,
