@@ -22,9 +22,11 @@ NO_SUCH_FONT = "Zapfino Imaginary"
 #: All that a look must leave alone.
 FACTS = """
 result = [doc.Title]
-for each in desktop.Components:
-    view, history = each.CurrentController, each.UndoManager
-    result.append([each.isModified(), view.ViewData, history.AllUndoActionTitles,
+for each in (each for each in desktop.Components if hasattr(each, "RuntimeUID")):
+    view, history = each.CurrentController.ViewData, each.UndoManager
+    # The rest is the size of a window, which settles some time after it opens.
+    view = view.split(";")[:5] if hasattr(each, "Text") else view
+    result.append([each.isModified(), view, history.AllUndoActionTitles,
                    history.AllRedoActionTitles])
 """
 LAYOUT = """
@@ -294,7 +296,8 @@ TYPE = """
 import sys, uno
 resolver = uno.getComponentContext().ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
 context = resolver.resolve(f"uno:pipe,name={sys.argv[1]};urp;StarOffice.ComponentContext")
-(text,) = context.getByName("/singletons/com.sun.star.frame.theDesktop").Components
+desktop = context.getByName("/singletons/com.sun.star.frame.theDesktop")
+(text,) = (each for each in desktop.Components if hasattr(each, "Text"))
 text.Text.String = sys.argv[2]
 """
 
@@ -387,11 +390,12 @@ def test_text_that_overflows_is_pointed_out(impress):
         ("fits", MSO_AUTO_SIZE.NONE, 2),
         ("spills", MSO_AUTO_SIZE.NONE, 60),
         ("shrinks", MSO_AUTO_SIZE.TEXT_TO_FIT_SHAPE, 20),
-        ("grows", MSO_AUTO_SIZE.SHAPE_TO_FIT_TEXT, 160),
+        ("grows", MSO_AUTO_SIZE.SHAPE_TO_FIT_TEXT, 12),
     ]:
         shape = shapes.add_textbox(*box)
         shape.name, shape.text = name, "word " * count
         shape.text_frame.auto_size, shape.text_frame.word_wrap = fit, True
+    shape.top = deck.slide_height - Cm(1)
     for form, angle in ((MSO_SHAPE.RECTANGULAR_CALLOUT, 0), (MSO_SHAPE.RECTANGLE, 30)):
         shape = shapes.add_shape(form, *box)
         shape.text, shape.rotation = "fits", angle

@@ -47,6 +47,7 @@ def test_going_back_three_steps_and_forward_again(office, family):
     assert path.read_bytes() == original
 
 
+@pytest.mark.slow
 def test_the_chosen_document_is_still_current_in_a_new_office(office):
     writer = office["writer"]
     first, second = (make_office.odt(writer.work_dir / f"{n}.odt", 1) for n in ("first", "second"))
