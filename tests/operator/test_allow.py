@@ -26,7 +26,7 @@ def test_a_script_gets_exactly_what_was_allowed(home, folder):
             scripts = [f"open({file!r}).read()", f"open({file!r}, 'a').write('!')"]
             return [hub.execute("inkscape", script)["status"] == "ok" for script in scripts]
 
-    assert "restart" in home.cli("allow", folder, check=True).stdout
+    assert "Allowed: reading" in home.cli("allow", folder, check=True).stdout
     assert can() == [True, False]
     home.cli("allow", folder, "--write", "--module", "inkscape", check=True)
     assert can() == [True, True]
@@ -82,3 +82,10 @@ def test_refusals_change_nothing(home, arguments, cause):
     done = home.cli("allow", *arguments)
     assert done.returncode == 1 and cause in done.stderr
     assert home.config_path.read_bytes() == before
+
+
+def test_a_whole_home_folder_gets_a_caution(home):
+    (home.path / "photos").mkdir()
+    assert home.cli("allow", "~/photos", check=True).stderr == ""
+    for folder in ("~", home.path.parent):
+        assert "whole home folder" in home.cli("allow", folder, check=True).stderr

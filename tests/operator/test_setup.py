@@ -313,3 +313,44 @@ def test_an_application_that_is_unusable_is_explained_and_stays_disabled(home):
     assert "failed when asked for its version" in said and "To install" not in said
     assert "`blender`" in install(home, "blendr").stderr
     assert not any(app["enabled"] for app in apps(home).values())
+
+
+def block(home, target):
+    return tomllib.loads(home.config_path.read_text())["apps"][target]
+
+
+def write_roots(home):
+    return tomllib.loads(home.config_path.read_text())["security"]["extra_write_roots"]
+
+
+def test_it_explains_the_two_ways_and_switches_back_from_headless(home):
+    setup = ("setup", "--yes", "--no-clients", "--app", "blender", "--app", "inkscape")
+    printed = home.cli(*setup, "--headless", check=True).stdout
+    assert "two ways to work" in printed and "libremodular-mcp allow DIR --write" in printed
+    home.cli(*setup, check=True)
+    assert block(home, "blender")["mode"] == "headless"
+    assert not list(home.path.glob(".config/blender/**/*.py"))
+    home.cli(*setup, "--window", check=True)
+    assert (block(home, "blender")["mode"], block(home, "inkscape")["mode"]) == ("tcp", "cli")
+    assert list(home.path.glob(".config/blender/**/*.py"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "typed", "is_shared"),
+    [
+        ([], "y\ny\n", True),
+        ([], "y\n\n", False),
+        (["--yes"], "y\n", False),
+        (["--yes", "--share", "~/Documents"], "", True),
+        (["--dry-run", "--share", "~/Documents"], "", False),
+    ],
+)
+def test_it_offers_the_documents_folder(home, flags, typed, is_shared):
+    (folder := home.path / "Documents").mkdir()
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    command = [HUB, "setup", "--no-clients", "--app", "inkscape", *flags]
+    subprocess.run(command, env=home.env, stdin=terminal, capture_output=True, check=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert write_roots(home) == [str(folder)] * is_shared

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import docx
 import pytest
 
 from harness import BINARIES, CHECKOUT, PATIENCE_S, Answer, Home
@@ -111,3 +112,27 @@ def test_the_inspector_lists_draws_and_is_refused(run_client):
 
     tools = [tool["name"] for tool in inspect("tools/list", "--strict")["tools"]]
     assert_served(tools, call(script(DRAW, capture="true")), call(script(REFUSED)))
+
+
+@pytest.mark.parametrize(("mode", "decision"), [("auto", "once"), ("legacy", "always")])
+def test_a_new_users_report_is_fixed_in_one_call_and_one_question(
+    installed, tmp_path, mode, decision
+):
+    home = Home(tmp_path, init=False)
+    home.cli("setup", "--yes", "--headless", "--app", "libreoffice-writer", check=True)
+    (folder := home.path / "Documents").mkdir()
+    report = docx.Document()
+    report.add_paragraph("Apples are up by a third.")
+    report.save(folder / "report.docx")
+    arguments = {
+        "target_app": "libreoffice-writer",
+        "document": "~/Documents/report.docx",
+        "script_content": "doc.Text.String = doc.Text.String.replace('third', 'half')\ndoc.store()",
+    }
+    plan = json.dumps({"command": HUB, "mode": mode, "decision": decision, "arguments": arguments})
+    command = [installed / "venv/bin/python", DRIVERS / "python_asking.py", plan]
+    printed = json.loads(subprocess.check_output(command, env=home.env, timeout=PATIENCE_S))
+    [question] = printed["questions"]
+    assert str(folder) in question and Answer(printed["result"], None)["status"] == "ok"
+    assert docx.Document(folder / "report.docx").paragraphs[0].text == "Apples are up by a half."
+    assert [each.name for each in folder.iterdir()] == ["report.docx"]

@@ -34,9 +34,36 @@ pub struct Entry {
     /// The script went on after its call was answered.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub background: bool,
+    /// The file that the call named as its document, or else the name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+    /// The files that were written, and those of them whose earlier bytes the hub kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<String>,
+    /// There may be more than `files` and `replaced` list.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub files_incomplete: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<Approval>,
     pub module_digest: Option<String>,
     pub launches: Tally,
     pub denials: Tally,
+}
+
+/// One question to a person.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Approval {
+    /// `read` or `write` for a folder; `waiver` or `script`.
+    pub question: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// `deny`, `once`, `always`, or `none` when no answer came. Null while the question is open.
+    pub decision: Option<String>,
+    /// The client that showed the question, by its own name.
+    pub by: String,
 }
 
 /// What the guard made of the script.

@@ -3,6 +3,7 @@
 
 mod entry;
 mod error;
+mod follow;
 mod generations;
 mod line;
 mod lock;
@@ -12,8 +13,9 @@ mod reader;
 mod tail;
 mod verify;
 
-pub use entry::{Entry, Guard, Tally};
+pub use entry::{Approval, Entry, Guard, Tally};
 pub use error::Error;
+pub use follow::Follower;
 pub use line::{FORMAT_VERSION, Head};
 pub use log::Log;
 pub use reader::{Line, Lines, Place, Record, read};

@@ -53,6 +53,10 @@ pub enum Verdict {
     Refused {
         ids: Vec<&'static str>,
         reason: String,
+        /// The part of `reason` that lists what was found.
+        findings: String,
+        /// Where its refused writes would land, past any link. Empty only if there is none.
+        outside: Vec<std::path::PathBuf>,
     },
     /// Python would not read it either. `line` counts from 1.
     SyntaxError {

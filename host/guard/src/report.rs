@@ -22,12 +22,20 @@ pub struct Findings {
     pub files: Files,
     refusals: BTreeMap<(usize, Rule), String>,
     warnings: BTreeMap<usize, String>,
+    outside: BTreeSet<String>,
 }
 
 impl Findings {
     /// A later finding at the same place wins: `subprocess.run` says more than `subprocess`.
     pub fn refuse(&mut self, at: usize, rule: Rule, what: &str) {
         self.refusals.insert((at, rule), quoted(what));
+    }
+
+    pub fn refuse_write(&mut self, at: usize, function: &str, path: String) {
+        self.refuse(at, Rule::Write, &format!("{function} to {path}"));
+        if self.outside.len() < MAX_LINES {
+            self.outside.insert(path);
+        }
     }
 
     pub fn unchecked_write(&mut self, at: usize, function: &str) {
@@ -76,17 +84,19 @@ pub fn verdict(text: String, outcome: Result<Findings, Unreadable>) -> Verdict {
     let ids: BTreeSet<_> = refusals.clone().map(|((_, rule), _)| rule.id()).collect();
     let entries = refusals.map(|((at, rule), what)| (*at, (*rule, what)));
     let (shown, hidden) = first_lines(&text, entries);
-    let mut reason = format!("{HEADING}\n");
+    let mut found = String::new();
     for (line, (rule, what)) in shown {
         let (id, label) = (rule.id(), rule.label());
-        reason += &format!("  {id} ({label}) at line {line}: {what}\n");
+        found += &format!("  {id} ({label}) at line {line}: {what}\n");
     }
     if hidden > 0 {
-        reason += &format!("{hidden} more not shown. ");
+        found += &format!("{hidden} more not shown. ");
     }
     Verdict::Refused {
         ids: ids.into_iter().collect(),
-        reason: reason + ADVICE,
+        reason: format!("{HEADING}\n{found}{ADVICE}"),
+        findings: found,
+        outside: findings.outside.into_iter().map(Into::into).collect(),
     }
 }
 

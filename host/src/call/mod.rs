@@ -2,6 +2,7 @@
 
 mod choice;
 mod clock;
+mod person;
 mod record;
 
 use std::sync::{Arc, MutexGuard};
@@ -12,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use choice::Choice;
 pub use clock::{Clock, epoch_millis};
+pub use person::{Decision, Person, Question};
 pub use record::{Note, Record, ScriptProgress, Stream};
 
 use crate::outcome::Failure;
@@ -28,12 +30,15 @@ pub struct Caller {
     pub stage: Arc<Shared<String>>,
     /// How much text it takes in one answer, if less than most.
     pub max_text_bytes: Option<usize>,
+    /// None if its client cannot ask anybody.
+    pub person: Option<Person>,
 }
 
 pub struct Call {
     pub clock: Clock,
     pub began: Instant,
     pub max_output_bytes: usize,
+    pub person: Option<Person>,
     /// Up once the script has begun to run.
     pub started: Flag,
     /// For its version, which is made after the call.
@@ -55,6 +60,7 @@ impl Call {
             clock: Clock::new(timeout, caller.cancel.clone()),
             began: Instant::now(),
             max_output_bytes,
+            person: caller.person.clone(),
             started: Flag::default(),
             note: Arc::default(),
             stage: caller.stage.clone(),

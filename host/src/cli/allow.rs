@@ -6,19 +6,22 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::environment::Environment;
-use super::terminal::say;
+use super::terminal::{CAUTION, label, say};
 use crate::config::{Config, Edit};
-use crate::policy::{Judge, Purpose, ThisMachine};
+use crate::policy::{Judge, Purpose, ThisMachine, outside_policy};
 use crate::text::one_line;
 use crate::user::Paths;
 
 const READ: &str = "extra_read_roots";
 const WRITE: &str = "extra_write_roots";
+const WHOLE_HOME: &str = "this opens your whole home folder, with its keys, passwords and browser \
+    profiles, to any script, and so to the model. Allow only the folders that a job needs, and \
+    take this one back with --remove.";
 
 /// Let scripts use a folder, or list the folders that they may use
 #[derive(clap::Args)]
 #[command(after_help = "\
-A hub reads the configuration when it starts, so restart your MCP client afterwards.
+A running hub acts on it from its next call.
 
 Example:
   libremodular-mcp allow ~/Pictures
@@ -38,6 +41,15 @@ pub struct Allow {
 }
 
 impl Allow {
+    pub fn writing_in(dir: PathBuf) -> Self {
+        Self {
+            dir: Some(dir),
+            write: true,
+            module: None,
+            remove: false,
+        }
+    }
+
     pub fn run(self, environment: &Environment) -> Result<()> {
         let (paths, catalog) = (&environment.paths, environment.catalog()?);
         let mut edit = Edit::open(paths, &catalog)?;
@@ -88,8 +100,15 @@ impl Allow {
             return say(format!("{} is already allowed.", one_line(text)));
         }
         edit.save(&catalog)?;
-        done.iter().try_for_each(|line| say(one_line(line)))?;
-        say("A running hub does not see this: restart it, or the MCP client that started it.")
+        if !self.remove
+            && paths
+                .home
+                .canonicalize()
+                .is_ok_and(|home| home.starts_with(&folder))
+        {
+            label(CAUTION, "caution", WHOLE_HOME);
+        }
+        done.iter().try_for_each(|line| say(one_line(line)))
     }
 
     /// The headers of the tables that are meant.
@@ -110,7 +129,8 @@ impl Allow {
         } else {
             Purpose::ReadRoot
         };
-        if let Some(fault) = Judge::new(config, paths, &ThisMachine).fault(folder, &purpose) {
+        let fault = Judge::new(config, paths, &ThisMachine).fault(folder, &purpose);
+        if let Some(fault) = fault.or_else(|| outside_policy(folder, config, &ThisMachine)) {
             bail!(fault);
         }
         let name = folder.display();

@@ -1,11 +1,13 @@
 //! `audit show` and `audit verify`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
-use libremodular_audit::{Entry, FORMAT_VERSION, Guard, Record, Verdict};
+use libremodular_audit::{Approval, Entry, FORMAT_VERSION, Follower, Guard, Line, Record, Verdict};
+use libremodular_sys::folders::Route;
 
 #[derive(clap::Subcommand)]
 pub enum AuditCommand {
@@ -40,12 +42,18 @@ pub struct Show {
     /// Only lines up to this time; a date includes its whole day
     #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_time(text, END_OF_DAY))]
     until: Option<DateTime<Utc>>,
+    /// Only calls that worked on or wrote this file, a file of this name, or one in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Go on printing lines as they come
+    #[arg(long, short)]
+    follow: bool,
     /// Print the lines themselves, one JSON object each
     #[arg(long)]
     json: bool,
 }
 
-const STATUSES: [&str; 10] = [
+const STATUSES: [&str; 12] = [
     "started",
     "ok",
     "error",
@@ -56,9 +64,12 @@ const STATUSES: [&str; 10] = [
     "cancelled",
     "stopped",
     "restoring",
+    "asked",
+    "answered",
 ];
 const END_OF_DAY: NaiveTime = NaiveTime::from_hms_milli_opt(23, 59, 59, 999).unwrap();
 
+const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 const HEADER: [&str; 6] = ["TIME (UTC)", "TOOL", "TARGET", "STATUS", "MS", "NOTES"];
 
 pub fn run(command: AuditCommand, log: &Path) -> Result<()> {
@@ -103,9 +114,50 @@ fn verify(log: &Path, stdout: &mut impl Write) -> Result<()> {
 }
 
 fn show(options: &Show, log: &Path, stdout: &mut impl Write) -> Result<()> {
-    let mut shown = false;
+    // Opened first, so that no line falls between the two.
+    let mut follower = options.follow.then(|| Follower::new(log)).transpose()?;
+    let spellings = options
+        .file
+        .iter()
+        .flat_map(|it| [std::path::absolute(it).ok(), Some(Route::to(it).end)]);
+    let mut listing = Listing {
+        options,
+        files: spellings.flatten().collect(),
+        has_rows: false,
+    };
+    let mut last = None;
     for line in libremodular_audit::read(log)? {
         let line = line?;
+        if !(line.torn && options.follow) {
+            last = listing.write(&line, stdout)?.max(last);
+        }
+    }
+    while let Some(follower) = &mut follower {
+        for line in follower.new_lines()? {
+            if last.is_none() || line.record().and_then(|it| it.seq) > last {
+                listing.write(&line, stdout)?;
+            }
+        }
+        last = None;
+        stdout.flush()?;
+        std::thread::sleep(FOLLOW_EVERY);
+    }
+    if !listing.has_rows && !options.json {
+        writeln!(stdout, "No matching call is logged in {}.", log.display())?;
+    }
+    Ok(())
+}
+
+struct Listing<'a> {
+    options: &'a Show,
+    /// What `--file` stands for.
+    files: Vec<PathBuf>,
+    has_rows: bool,
+}
+
+impl Listing<'_> {
+    /// Gives the line's number in the chain.
+    fn write(&mut self, line: &Line, stdout: &mut impl Write) -> Result<Option<u64>> {
         if let Some(found) = line.version().filter(|found| *found > FORMAT_VERSION) {
             crate::format::require(&line.place.to_string(), found, FORMAT_VERSION)?;
         }
@@ -115,46 +167,107 @@ fn show(options: &Show, log: &Path, stdout: &mut impl Write) -> Result<()> {
                 "warning: {} is unreadable; run `audit verify`",
                 line.place
             )?;
-            continue;
+            return Ok(None);
         };
-        if !options.selects(&record) {
-            continue;
-        }
-        if options.json {
+        if self.selects(&record) && self.options.json {
             writeln!(stdout, "{}", line.printable())?;
-            continue;
+        } else if self.selects(&record) {
+            if !std::mem::replace(&mut self.has_rows, true) {
+                write_row(stdout, HEADER)?;
+            }
+            write_record(stdout, &record)?;
         }
-        if !shown {
-            write_row(stdout, HEADER)?;
-            shown = true;
-        }
-        write_record(stdout, &record)?;
+        Ok(record.seq)
     }
-    if !shown && !options.json {
-        writeln!(stdout, "No matching call is logged in {}.", log.display())?;
-    }
-    Ok(())
-}
 
-impl Show {
     fn selects(&self, Record { ts, entry, .. }: &Record) -> bool {
-        let matches = |wanted: &String, found: &str| wanted.eq_ignore_ascii_case(found);
-        self.target.iter().all(|it| matches(it, &entry.target_app))
-            && self.status.iter().all(|it| matches(it, &entry.status))
-            && self.since.is_none_or(|since| *ts >= since)
-            && self.until.is_none_or(|until| *ts <= until)
+        let (options, matches) = (self.options, |wanted: &String, found: &str| {
+            wanted.eq_ignore_ascii_case(found)
+        });
+        let touched = || {
+            entry
+                .document
+                .iter()
+                .chain(&entry.files)
+                .chain(&entry.replaced)
+                .map(Path::new)
+        };
+        let is_meant = |wanted: &PathBuf, path: &Path| {
+            let mut spellings = [path.to_owned(), Route::to(path).end]
+                .into_iter()
+                .filter(|_| path.is_absolute());
+            path.file_name() == Some(wanted.as_os_str())
+                || spellings.any(|it| self.files.iter().any(|file| it.starts_with(file)))
+        };
+        options
+            .target
+            .iter()
+            .all(|it| matches(it, &entry.target_app))
+            && options.status.iter().all(|it| matches(it, &entry.status))
+            && options.since.is_none_or(|since| *ts >= since)
+            && options.until.is_none_or(|until| *ts <= until)
+            && options
+                .file
+                .iter()
+                .all(|it| touched().any(|path| is_meant(it, path)))
     }
 }
 
 fn write_record(stdout: &mut impl Write, Record { ts, entry, .. }: &Record) -> io::Result<()> {
     let time = ts.format("%Y-%m-%d %H:%M:%S").to_string();
     let duration = match entry.status.as_str() {
-        "started" => String::new(),
+        "started" | "asked" | "answered" | "restoring" => String::new(),
         _ => entry.duration_ms.to_string(),
     };
     let (tool, target, status) = (&entry.tool, &entry.target_app, &entry.status);
     let notes = notes(entry);
-    write_row(stdout, [&time, tool, target, status, &duration, &notes])
+    write_row(stdout, [&time, tool, target, status, &duration, &notes])?;
+    // A call's other lines would repeat what its last one says.
+    let details = details(entry).into_iter().filter(|_| !duration.is_empty());
+    details
+        .into_iter()
+        .try_for_each(|(label, text)| writeln!(stdout, "    {label}: {}", printable(&text)))
+}
+
+fn details(entry: &Entry) -> Vec<(&'static str, String)> {
+    let mut details = Vec::new();
+    let mut add = |label, texts: &mut dyn Iterator<Item = String>| {
+        details.extend(texts.map(|it| (label, it)))
+    };
+    add("description", &mut entry.description.iter().cloned());
+    add("document", &mut entry.document.iter().cloned());
+    add(
+        "went back to",
+        &mut entry.restore.iter().map(|it| format!("version {it}")),
+    );
+    add(
+        "wrote",
+        &mut entry
+            .files
+            .iter()
+            .filter(|it| !entry.replaced.contains(it))
+            .cloned(),
+    );
+    add("replaced", &mut entry.replaced.iter().cloned());
+    add(
+        "wrote",
+        &mut entry
+            .files_incomplete
+            .then(|| "perhaps more".into())
+            .into_iter(),
+    );
+    add("asked", &mut entry.approvals.iter().map(asked));
+    details
+}
+
+fn asked(it: &Approval) -> String {
+    let subject =
+        Vec::from_iter([it.question.clone()].into_iter().chain(it.folder.clone())).join(" ");
+    format!(
+        "{subject}: {}, through {}",
+        it.decision.as_deref().unwrap_or("open"),
+        it.by
+    )
 }
 
 /// Fixed widths let rows stream; a longer cell only pushes its own row along.
@@ -178,6 +291,13 @@ fn notes(entry: &Entry) -> String {
     if let Some(digest) = &entry.script_sha256 {
         notes.push(format!("script {digest:.8}"));
     }
+    notes.extend(
+        entry
+            .approvals
+            .last()
+            .filter(|_| ["asked", "answered"].contains(&&*entry.status))
+            .map(asked),
+    );
     match &entry.guard {
         Guard::Checked(ids) if !ids.is_empty() => notes.push(format!("guard {}", ids.join(" "))),
         Guard::Bypassed => notes.push("guard bypassed".to_owned()),

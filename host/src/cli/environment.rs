@@ -31,11 +31,11 @@ impl Environment {
     }
 
     pub fn hub(&self) -> Result<Arc<Hub>> {
-        let (config, catalog) = self.configuration()?;
+        let hub = Hub::following(self.bundle, self.paths.clone())?;
         if self.paths.token().exists() {
             Token::load(&self.paths.token())?;
         }
-        Ok(Hub::new(self.paths.clone(), config, catalog))
+        Ok(hub)
     }
 }
 

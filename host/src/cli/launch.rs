@@ -95,6 +95,9 @@ impl Cli {
             port.stop().await?;
             return say(format!("Stopped the {title} bridge on {address}."));
         }
+        if let Some(policy) = config.machine.as_ref().filter(|it| it.confined_only) {
+            anyhow::bail!(policy.forbids("confined_only", "a bridge in your own application"));
+        }
         // A second launch waits here, and then finds the first one's bridge.
         let lock = private_file::open_lock(&paths.locks().join(format!("{name}.launch")))?;
         lock.lock()?;

@@ -26,6 +26,16 @@ pub struct App {
     pub program: Option<PathBuf>,
     /// Its own roots and, for a bundled target, those of `[security]`.
     pub roots: Roots,
+    pub scripts: Scripts,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scripts {
+    Allow,
+    /// A person approves each one.
+    Ask,
+    Never,
 }
 
 pub fn parse(
@@ -80,6 +90,15 @@ impl App {
         for (key, setting) in &manifest.settings {
             settings.insert(key.clone(), port(key, setting.default)?);
         }
+        // A module that was granted before this key was ours may have it for a port.
+        let is_taken = settings.contains_key("scripts")
+            || manifest.port().is_some_and(|it| it.key == "scripts");
+        let scripts = if is_taken {
+            None
+        } else {
+            block.get("scripts")?
+        }
+        .unwrap_or(Scripts::Allow);
         let program: Option<PathBuf> = block.get("program")?;
         let app = Self {
             name: name.to_owned(),
@@ -91,6 +110,7 @@ impl App {
             settings,
             program: program.map(|path| paths.expand(&path)),
             roots: Roots::parse(&mut block, paths)?,
+            scripts,
         };
         block.finish()?;
         Ok(app)

@@ -49,6 +49,21 @@ impl Edit {
         Ok(())
     }
 
+    /// Puts `folder` at the end of a table's list of roots.
+    pub fn add_root(&mut self, table: &[&str], write: bool, folder: &str) -> Result<()> {
+        let key = if write {
+            "extra_write_roots"
+        } else {
+            "extra_read_roots"
+        };
+        let known = self.get(table, key).unwrap_or_default();
+        let mut roots = known.as_array().cloned().unwrap_or_default();
+        if !roots.iter().any(|root| root == folder) {
+            roots.push(folder.into());
+        }
+        self.set(table, key, Some(roots.into()))
+    }
+
     /// Appends the block that `init` would write, unless the target has one.
     pub fn ensure_block(&mut self, manifest: &Manifest, target: &str) -> Result<()> {
         if self.get(&["apps"], target).is_none() {

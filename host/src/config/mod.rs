@@ -3,6 +3,7 @@
 mod apps;
 pub mod document;
 mod edit;
+mod machine_policy;
 mod section;
 pub mod template;
 
@@ -12,8 +13,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-pub use apps::App;
+pub use apps::{App, Scripts};
 pub use edit::Edit;
+pub use machine_policy::MachinePolicy;
 use section::Section;
 
 use crate::package::{Catalog, Module};
@@ -34,6 +36,7 @@ pub struct Config {
     pub security: Security,
     /// Every known target, enabled or not, in the catalog's order.
     pub apps: Vec<App>,
+    pub machine: Option<MachinePolicy>,
 }
 
 #[derive(Clone)]
@@ -44,6 +47,7 @@ pub struct Limits {
     pub default_timeout: Duration,
     pub max_timeout: Duration,
     pub max_job: Duration,
+    pub ask_timeout: Duration,
     pub idle_stop: Duration,
     pub max_memory_bytes: u64,
     pub max_processes: u32,
@@ -56,6 +60,7 @@ pub struct Security {
     pub allow_dangerous_scripts: bool,
     pub audit_script_text: bool,
     pub confine: bool,
+    ask: bool,
     pub roots: Roots,
 }
 
@@ -68,6 +73,8 @@ pub struct Roots {
 impl Config {
     /// With no file, nothing is enabled.
     pub fn load(paths: &Paths, catalog: &Catalog) -> Result<Self> {
+        // Apart, so that its fault is not taken for one of the user's file.
+        MachinePolicy::load(paths)?;
         let file = paths.config_file();
         let text = private_file::read(&file)?.unwrap_or_default();
         Self::parse(&text, paths, catalog).with_context(|| file.display().to_string())
@@ -85,7 +92,18 @@ impl Config {
             hub: Limits::parse(hub)?,
             apps: apps::parse(apps, &security.roots, paths, catalog)?,
             security,
+            machine: MachinePolicy::load(paths)?,
         })
+    }
+
+    /// Whether a person may be asked for a folder or a waiver.
+    pub fn may_ask(&self) -> bool {
+        self.security.ask && self.machine.as_ref().is_none_or(|it| it.ask)
+    }
+
+    pub fn scripts(&self, target: &str) -> Scripts {
+        let app = self.apps.iter().find(|app| app.name == target);
+        app.map_or(Scripts::Never, |app| app.scripts)
     }
 
     /// The targets that the operator means by a module's or a target's name, all of one module.
@@ -133,6 +151,17 @@ impl Config {
 }
 
 impl Limits {
+    /// Those that a program is started with.
+    pub fn of_programs(&self) -> impl PartialEq {
+        let quota = (self.max_work_bytes, self.max_work_files);
+        (
+            self.idle_stop,
+            self.max_memory_bytes,
+            self.max_processes,
+            quota,
+        )
+    }
+
     fn parse(mut hub: Section) -> Result<Self> {
         let seconds = Duration::from_secs;
         let max_timeout_s = hub.number("max_timeout_s", USUAL_MAX_TIMEOUT_S, 1..=DAY_S)?;
@@ -149,6 +178,7 @@ impl Limits {
             default_timeout: seconds(hub.number("default_timeout_s", 30, 1..=DAY_S)?),
             max_timeout: seconds(max_timeout_s),
             max_job: seconds(hub.number("max_job_s", max_job_s, 1..=7 * DAY_S)?),
+            ask_timeout: seconds(hub.number("ask_timeout_s", 300, 1..=DAY_S)?),
             idle_stop: seconds(hub.number("idle_stop_s", 600, 1..=7 * DAY_S)?),
             max_memory_bytes: hub.number("max_memory_bytes", 4 * GIB, MIB..=KIB * GIB)?,
             max_processes: hub.number("max_processes", 64, 1..=32_768)?,
@@ -166,6 +196,7 @@ impl Security {
             allow_dangerous_scripts: section.get("allow_dangerous_scripts")?.unwrap_or(false),
             audit_script_text: section.get("audit_script_text")?.unwrap_or(false),
             confine: section.get("confine")?.unwrap_or(true),
+            ask: section.get("ask")?.unwrap_or(true),
             roots: Roots::parse(&mut section, paths)?,
         };
         section.finish()?;
@@ -175,14 +206,7 @@ impl Security {
 
 impl Roots {
     fn parse(section: &mut Section, paths: &Paths) -> Result<Self> {
-        let mut list = |key| -> Result<Vec<PathBuf>> {
-            let written = section.get::<Vec<PathBuf>>(key)?.unwrap_or_default();
-            let roots: Vec<_> = written.iter().map(|root| paths.expand(root)).collect();
-            match roots.iter().find(|root| !root.is_absolute()) {
-                Some(root) => Err(section.error(key, format!("{root:?} must start with / or ~/"))),
-                None => Ok(roots),
-            }
-        };
+        let mut list = |key| section.folders(key, paths).map(Option::unwrap_or_default);
         Ok(Self {
             read: list("extra_read_roots")?,
             write: list("extra_write_roots")?,

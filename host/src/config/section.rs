@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::text::{nearest, quoted};
+use crate::user::Paths;
 
 #[derive(Default)]
 pub struct Section<'a> {
@@ -46,6 +48,16 @@ impl<'a> Section<'a> {
         let (least, most) = range.into_inner();
         let outside = || self.error(key, format!("it must be from {least} to {most}"));
         number.and_then(|n| n.try_into().ok()).ok_or_else(outside)
+    }
+
+    /// A list of absolute paths, in which `~` is the home folder.
+    pub fn folders(&mut self, key: &str, paths: &Paths) -> Result<Option<Vec<PathBuf>>> {
+        let written = self.get::<Vec<PathBuf>>(key)?;
+        let folders = written.map(|all| Vec::from_iter(all.iter().map(|it| paths.expand(it))));
+        match folders.iter().flatten().find(|it| !it.is_absolute()) {
+            Some(root) => Err(self.error(key, format!("{root:?} must start with / or ~/"))),
+            None => Ok(folders),
+        }
     }
 
     /// A missing table is an empty one.

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use crate::package::{Catalog, Manifest};
 
 const HEAD: &str = "\
-# LibreModular. A hub reads this file when it starts.
+# LibreModular. A change here acts on the next call.
 format = 1
 
 [hub]

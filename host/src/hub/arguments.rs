@@ -30,7 +30,9 @@ const MAX_TEXT_BYTES: usize = 4096;
 const MIN_REGION_SIDE: f64 = 0.0001;
 
 pub struct Execute {
-    pub script: String,
+    pub script: std::sync::Arc<str>,
+    /// The call has something to do without a script.
+    pub may_be_blank: bool,
     pub timeout: Duration,
     pub capture: bool,
     pub undo: bool,
@@ -94,7 +96,8 @@ impl Execute {
         let (document, description) = (reader.words("document")?, reader.words("description")?);
         let version = |value: &Value| value.as_f64().filter(|n| n.fract() == 0.0 && *n >= 0.0);
         let restore = reader.optional("restore", "a `version` that get_state lists", version)?;
-        if stop || document.is_some() || restore.is_some() {
+        let may_be_blank = stop || document.is_some() || restore.is_some();
+        if may_be_blank {
             reader
                 .arguments
                 .entry("script_content")
@@ -120,7 +123,8 @@ impl Execute {
         let (capture, undo) = (reader.flag("capture", false)?, reader.flag("undo", true)?);
         reader.finish();
         Ok(Self {
-            script,
+            script: script.into(),
+            may_be_blank,
             timeout: Duration::from_secs_f64(seconds),
             capture,
             undo,
@@ -133,9 +137,9 @@ impl Execute {
         })
     }
 
-    /// Whether the call has something to do without a script.
-    pub fn needs_no_script(&self) -> bool {
-        self.stop || self.document.is_some() || self.restore.is_some()
+    /// With a blank script, such a call needs no application.
+    pub fn only_stops(&self) -> bool {
+        self.document.is_none() && self.restore.is_none() && !self.capture
     }
 }
 

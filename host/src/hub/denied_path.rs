@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use libremodular_sys::folders::Route;
 use libremodular_sys::sandbox::is_system_readable;
 
+use super::asking::FolderNeed;
 use crate::outcome::ScriptError;
-use crate::policy::{Judge, Policy, Purpose, ThisMachine};
+use crate::policy::{Policy, Purpose};
 use crate::text::shell_word;
 
 /// Longer text in a message is not taken for a path.
@@ -14,28 +15,40 @@ const MAX_PATH_BYTES: usize = 1024;
 
 /// `error` is as the hub saw it. An added package's bridge could still make one up, so there the
 /// path must also be one that the script or the operator has named.
-pub fn hint(policy: &Policy, script: &str, error: &ScriptError) -> Option<String> {
+pub fn find(policy: &Policy, script: &str, error: &ScriptError) -> Option<PathBuf> {
     let is_certain = error.kind == "PermissionError" || error.message.contains("Permission denied");
-    let is_readable = |path: &Path| lies_in(policy, path, |_| true) || is_system_readable(path);
     let path = paths_in(&error.message, &policy.work_dir).find(|path| {
         let mut last_names = path.iter().rev().take(2).filter(|name| name.len() > 1);
         let is_named = policy.app.module.is_bundled()
             || last_names.any(|name| script.contains(&*name.to_string_lossy()));
         // Applications often report a path that they cannot open as missing or damaged.
-        (is_certain || (path.exists() && !is_readable(path)))
+        (is_certain || (path.exists() && !is_readable(policy, path)))
             && (is_named || lies_in(policy, path, Purpose::is_read_root))
             && !lies_in(policy, path, Purpose::is_written)
     });
-    let path = path.filter(|_| policy.rights().is_confined)?;
-    let folder = if path.is_dir() { &path } else { path.parent()? };
-    let wants_reading = !is_readable(&path) && path.exists();
+    path.filter(|_| policy.rights().is_confined)
+}
+
+pub fn hint(policy: &Policy, path: &Path) -> Option<String> {
+    let folder = if path.is_dir() { path } else { path.parent()? };
+    let wants_reading = !is_readable(policy, path) && path.exists();
     Some(explain(
         policy,
         "The script is confined, and ",
-        &path,
+        path,
         folder,
         wants_reading,
     ))
+}
+
+/// The kernel does not say which right was lacking.
+pub fn need(policy: &Policy, path: &Path, may_save: bool) -> Option<FolderNeed> {
+    let write = may_save || is_readable(policy, path) || !path.exists();
+    FolderNeed::around(&Route::to(path).end, write)
+}
+
+fn is_readable(policy: &Policy, path: &Path) -> bool {
+    lies_in(policy, path, |_| true) || is_system_readable(path)
 }
 
 /// Why the hub itself will not use the file `path` for a target, and the way out.
@@ -59,9 +72,7 @@ fn explain(
 ) -> String {
     let target = &policy.app.name;
     let list = |folder: &Path| toml::Value::from(vec![folder.to_string_lossy().as_ref()]);
-    let asking = format!(
-        "or ask the user to add this under [apps.{target}] in config.toml and restart the hub:"
-    );
+    let asking = format!("or ask the user to add this under [apps.{target}] in config.toml:");
     let (name, work) = (path.display(), policy.paths.work_dir(""));
     if let Some(other) = path
         .strip_prefix(&work)
@@ -82,20 +93,17 @@ fn explain(
     {
         return format!("{name} is one of the hub's own files, which no script may reach.");
     }
-    let (judge, list) = (
-        Judge::new(&policy.config, &policy.paths, &ThisMachine),
-        list(folder),
-    );
+    let list = list(folder);
     let command = format!(
         "libremodular-mcp allow {} --module {}",
         shell_word(folder),
         policy.manifest().name
     );
     let mut ways = String::new();
-    if wants_reading && judge.fault(folder, &Purpose::ReadRoot).is_none() {
+    if wants_reading && policy.fault(folder, &Purpose::ReadRoot).is_none() {
         ways += &format!("\nto read: extra_read_roots = {list} ({command})");
     }
-    if judge.fault(folder, &Purpose::WriteRoot).is_none() {
+    if policy.fault(folder, &Purpose::WriteRoot).is_none() {
         ways += &format!("\nto write: extra_write_roots = {list} ({command} --write)");
     }
     let place = match lies_in(policy, path, Purpose::is_read_root) {

@@ -9,6 +9,7 @@ use super::{Hub, Target, denied_path};
 use crate::call::Call;
 use crate::outcome::Failure;
 use crate::package::manifest::Argument;
+use crate::user::Token;
 
 impl Hub {
     pub fn honoured(&self, target: &str) -> &[Argument] {
@@ -47,6 +48,18 @@ impl Target {
             .join(self.policy.paths.expand(Path::new(words)))
     }
 
+    pub(super) fn log_document(&self, mut text: String, call: &Call) {
+        let token = Token::load(&self.policy.paths.token()).ok();
+        token.inspect(|token| token.redact(&mut text));
+        call.record().entry.document = Some(text);
+    }
+
+    /// The file that `document` names, if there is one and no root holds it.
+    pub(super) fn file_outside(&self, words: &str) -> Option<PathBuf> {
+        let real = Route::to(&self.absolute(words)).end;
+        (Roots(self.policy.rights()).holding(&real).is_none() && real.is_file()).then_some(real)
+    }
+
     /// Puts `document` on the call's record, with the file that it may open.
     pub(super) fn choose_document(
         &self,
@@ -56,6 +69,15 @@ impl Target {
         let Some(words) = words else { return Ok(()) };
         let (roots, named) = (Roots(self.policy.rights()), self.absolute(&words));
         let real = Route::to(&named).end;
+        let is_path = words.contains('/') || real.exists();
+        self.log_document(
+            if is_path {
+                real.to_string_lossy().into()
+            } else {
+                words.clone()
+            },
+            call,
+        );
         let is_granted = roots.holding(&real).is_some();
         let refusal = match roots.open(&real) {
             Ok(_) if real.to_str().is_some() => None,
@@ -63,9 +85,8 @@ impl Target {
             _ => Some(denied_path::outside(&self.policy, &real)),
         };
         // Elsewhere the words may still name a document that is open.
-        let is_confined = self.launcher().is_some() && roots.0.is_confined;
         let is_final = self.working_file().is_some()
-            || (is_confined && !is_granted && words.starts_with(['/', '~']));
+            || (self.is_confined() && !is_granted && words.starts_with(['/', '~']));
         if let Some(refusal) = refusal.clone().filter(|_| is_final) {
             return Err(Failure::Denied(refusal));
         }

@@ -6,18 +6,19 @@ use libremodular_guard::Approved;
 use serde_json::{Value, json};
 
 use super::arguments::{Execute, Framing};
+use super::asking::FolderNeed;
 use super::files::Report;
-use super::guarding::is_blank;
 use super::picture::{Capture, Drawing};
 use super::verdict::{self, Conclusion};
 use super::{Answer, Arguments, Hub, Target, denied_path, fit, versions};
 use crate::call::{Call, Caller, ScriptProgress};
 use crate::capability::Script;
 use crate::outcome::{Failure, Outcome};
-use crate::package::manifest::Argument;
 use crate::text::{cut, timestamp};
 
 const BACKGROUND_HINT: &str = "If the script needs longer, send it with `background` set to true.";
+/// A hundred files of each kind, with long paths.
+const MAX_LOGGED_PATH_BYTES: usize = 32 << 10;
 /// What `last_script` keeps of each text.
 const REMEMBERED_BYTES: usize = 4 << 10;
 
@@ -31,79 +32,37 @@ pub(super) struct Extras {
     pub hint: Option<String>,
     pub files: Report,
     pub capture: Option<Capture>,
+    /// A folder that the script failed for want of.
+    pub lacked: Option<FolderNeed>,
     /// The background script that this call stopped.
     pub job: Option<Value>,
 }
 
 impl Hub {
     pub async fn execute(self: &Arc<Self>, arguments: Arguments, caller: &Caller) -> Answer {
+        let hub = self.refreshed();
         if arguments.get("background").is_some_and(|it| it == true) {
-            return self.start_job(arguments, caller).await;
+            return hub.start_job(arguments, caller).await;
         }
-        let call = self.begin("execute_script", &arguments, caller);
-        self.serve_script(arguments, &call, caller).await
+        let call = hub.begin("execute_script", &arguments, caller);
+        hub.serve_script(arguments, &call, caller).await
     }
 
     pub(super) async fn serve_script(
-        &self,
+        self: &Arc<Self>,
         arguments: Arguments,
         call: &Arc<Call>,
         caller: &Caller,
     ) -> Answer {
         let mut extras = Extras::default();
-        let returned = self.admit(self.attempt(arguments, call, &mut extras)).await;
+        let returned = self
+            .admit(self.attempts(arguments, call, &mut extras))
+            .await;
         let conclusion = verdict::conclude(call, returned);
-        self.deliver(call, caller, conclusion, extras)
+        self.newest().deliver(call, caller, conclusion, extras)
     }
 
-    /// The path of a call: target, size, guard, turn, module. The `started` line is written where
-    /// the script leaves the hub, in `Call::before_send`.
-    async fn attempt(
-        &self,
-        arguments: Arguments,
-        call: &Arc<Call>,
-        extras: &mut Extras,
-    ) -> Result<Outcome, Failure> {
-        let mut request = Execute::parse(arguments, &self.config.hub, &mut extras.warnings)?;
-        // A background script's caller waits for its start no longer than for any answer.
-        let usual = request
-            .background
-            .then_some(self.config.hub.default_timeout);
-        call.clock.restart(usual.unwrap_or(request.timeout));
-        self.note_request(call, &request);
-        let name = call.record().entry.target_app.clone();
-        let target = self.target(&name)?;
-        self.check_size(&request.script, request.needs_no_script())?;
-        target.require(
-            request
-                .document
-                .iter()
-                .map(|_| Argument::Document)
-                .collect(),
-            call,
-        )?;
-        target.choose_document(request.document.clone(), call)?;
-        request
-            .restore
-            .map(|number| target.find_version(number, call))
-            .transpose()?;
-        let approved = self
-            .guard(target, std::mem::take(&mut request.script), call, extras)
-            .await?;
-
-        if request.stop {
-            self.stop_job(target, call, extras).await?;
-        }
-        let _turn = self.turn(target, call).await?;
-        let wants_more = request.document.is_some() || request.restore.is_some() || request.capture;
-        if is_blank(approved.text()) && !wants_more {
-            call.record().settle(ScriptProgress::Succeeded);
-            return Ok(Outcome::default());
-        }
-        self.run(target, &request, approved, call, extras).await
-    }
-
-    async fn stop_job(
+    pub(super) async fn stop_job(
         &self,
         target: &Target,
         call: &Call,
@@ -123,7 +82,7 @@ impl Hub {
     }
 
     /// The call has the target's turn.
-    async fn run(
+    pub(super) async fn run(
         &self,
         target: &Target,
         request: &Execute,
@@ -149,7 +108,7 @@ impl Hub {
             call.clock.restart(request.timeout);
         }
         let files = self.watch_files(target, &approved, call).await;
-        let (undo, text) = (request.undo, approved.text().to_owned());
+        let (undo, may_save) = (request.undo, approved.may_save());
         let work = async {
             let outcome = guest.execute(Script { approved, undo }).await?;
             Ok(working.commit(outcome, call).await)
@@ -166,7 +125,14 @@ impl Hub {
             .error
             .clone()
             .filter(|_| target.launcher().is_some());
-        extras.hint = error.and_then(|error| denied_path::hint(&target.policy, &text, &error));
+        let denied =
+            error.and_then(|error| denied_path::find(&target.policy, &request.script, &error));
+        extras.hint = denied
+            .as_ref()
+            .and_then(|path| denied_path::hint(&target.policy, path));
+        extras.lacked = denied
+            .or(working.unwritten())
+            .and_then(|path| denied_path::need(&target.policy, &path, may_save));
         extras.files = files
             .finish(&progress)
             .await
@@ -200,6 +166,28 @@ impl Hub {
         outcome
     }
 
+    /// Bounded, or a script's file names could rotate the log's history away.
+    fn note_files(&self, call: &Call, report: &Report) {
+        let (mut room, token) = (
+            MAX_LOGGED_PATH_BYTES,
+            (!report.changed.is_empty()).then(|| self.token()).flatten(),
+        );
+        let mut fitting = |path: &String| {
+            let mut path = path.clone();
+            token.as_ref().inspect(|token| token.redact(&mut path));
+            room = room.checked_sub(path.len())?;
+            Some(path)
+        };
+        let mut replaced = Vec::from_iter(report.replaced.iter().map(|it| &it.path));
+        replaced.dedup();
+        let entry = &mut call.record().entry;
+        entry.replaced = replaced.iter().copied().filter_map(&mut fitting).collect();
+        entry.files = report.changed.iter().filter_map(fitting).collect();
+        let listed = entry.replaced.len() + entry.files.len();
+        entry.files_incomplete =
+            report.is_incomplete || listed < replaced.len() + report.changed.len();
+    }
+
     /// Writes the call's last audit line and shapes its answer.
     fn deliver(
         &self,
@@ -214,6 +202,7 @@ impl Hub {
         let is_job = call.record().entry.background && conclusion.was_started;
         let outcome = &mut conclusion.outcome;
         call.record().entry.output_bytes = (outcome.stdout.len() + outcome.stderr.len()) as u64;
+        self.note_files(call, &extras.files);
         let logged = call.audit(if is_wanted || is_job || conclusion.reason.is_none() {
             conclusion.status
         } else {

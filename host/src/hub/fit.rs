@@ -71,6 +71,8 @@ pub(super) fn script_answer(
         .iter()
         .map(|line| format!("{line}\n"))
         .collect();
+    // Each attempt at the call may have given the same one.
+    extras.warnings.dedup();
     let theirs = outcome.warnings.into_iter().take(MAX_WARNINGS);
     extras.warnings.extend(theirs);
 

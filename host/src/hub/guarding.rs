@@ -3,7 +3,9 @@
 use libremodular_audit::Guard;
 use libremodular_guard::{Approved, Verdict};
 
+use super::admission::Halt;
 use super::arguments::Execute;
+use super::asking::{Consent, FolderNeed, Need};
 use super::execute::Extras;
 use super::{Hub, Target};
 use crate::call::{Call, ScriptProgress};
@@ -23,23 +25,16 @@ pub fn is_blank(script: &str) -> bool {
 
 impl Hub {
     pub(super) fn note_request(&self, call: &Call, request: &Execute) {
-        let (script, mut description) = (&request.script, request.description.clone());
-        if let Some((text, token)) = description
-            .as_mut()
-            .and_then(|it| Some((it, self.token()?)))
-        {
-            token.redact(text);
-        }
-        let description = description.map(|text| cut(&text, MAX_DESCRIPTION_BYTES));
+        let (script, description) = (&request.script, request.description.clone());
+        let description = description.map(|text| cut(&self.redacted(text), MAX_DESCRIPTION_BYTES));
         call.note.lock().description.clone_from(&description);
         let entry = &mut call.record().entry;
         (entry.description, entry.restore) = (description, request.restore);
         entry.background = request.background;
         entry.script_bytes = Some(script.len() as u64);
-        entry.script_sha256 = Some(sha256(script));
+        entry.script_sha256 = Some(sha256(script.as_bytes()));
         if self.config.security.audit_script_text {
-            let mut text = script.to_owned();
-            self.token().inspect(|token| token.redact(&mut text));
+            let text = self.redacted(script.to_string());
             entry.script_text = Some(cut(&text, self.config.hub.max_script_bytes));
         }
     }
@@ -62,17 +57,18 @@ impl Hub {
     pub(super) async fn guard(
         &self,
         target: &Target,
-        script: String,
+        script: std::sync::Arc<str>,
+        consent: &Consent,
         call: &Call,
         extras: &mut Extras,
-    ) -> Result<Approved, Failure> {
+    ) -> Result<Approved, Halt> {
         let manifest = &target.policy.app.module.manifest;
         if !manifest.is_python() {
             // Only the kernel stands between such a script and the user's files.
             if !self.config.security.confine {
-                return Err(Failure::Denied(
+                Err(Failure::Denied(
                     "scripts that are not Python run only confined; set confine = true".into(),
-                ));
+                ))?;
             }
             let language = &manifest.language;
             extras.warnings.push(format!(
@@ -82,7 +78,9 @@ impl Hub {
             return Ok(libremodular_guard::waive(&script));
         }
         let policy = self.guard_policy(target);
-        if self.config.security.allow_dangerous_scripts {
+        let required = self.config.machine.as_ref().filter(|it| it.require_guard);
+        let is_lifted = self.config.security.allow_dangerous_scripts;
+        if is_lifted && required.is_none() {
             call.record().entry.guard = Guard::Bypassed;
             return Ok(
                 blocking(move || libremodular_guard::waive_and_read(&script, &policy)).await,
@@ -90,8 +88,18 @@ impl Hub {
         }
 
         let is_small = script.len() <= INLINE_GUARD_BYTES;
-        let check = move || libremodular_guard::check(&script, &policy);
-        let verdict = if is_small {
+        let may_waive = target.is_confined() && required.is_none() && self.config.may_ask();
+        let is_waived = may_waive && consent.has_waiver;
+        let check = move || {
+            let verdict = libremodular_guard::check(&script, &policy);
+            // A write outside the roots is never waived.
+            let is_covered =
+                matches!(&verdict, Verdict::Refused { outside, .. } if outside.is_empty());
+            let waived = (is_waived && is_covered)
+                .then(|| libremodular_guard::waive_and_read(&script, &policy));
+            (verdict, waived)
+        };
+        let (verdict, waived) = if is_small {
             check()
         } else {
             blocking(check).await
@@ -103,10 +111,33 @@ impl Hub {
                 extras.guard_warnings = warnings;
                 Ok(script)
             }
-            Verdict::Refused { ids, reason } => {
-                record.entry.guard = Guard::Checked(ids.into_iter().map(Into::into).collect());
+            Verdict::Refused {
+                ids,
+                mut reason,
+                findings,
+                outside,
+            } => {
+                record.entry.guard = Guard::Checked(ids.iter().map(|id| id.to_string()).collect());
+                if let Some(script) = waived {
+                    return Ok(script);
+                }
+                reason.extend(required.map(|it| {
+                    format!(
+                        " Here {}.",
+                        it.forbids("require_guard", "lifting the guard")
+                    )
+                }));
                 record.progress = ScriptProgress::Refused(reason);
-                Err(Failure::Denied("the guard refused the script".into()))
+                let refusal = Failure::Denied("the guard refused the script".into());
+                // No folder is asked for unless the script could then run.
+                let need = match outside.first() {
+                    Some(path) if may_waive || ids.len() == 1 => {
+                        FolderNeed::around(path, true).map(Need::Folder)
+                    }
+                    None if may_waive => Some(Need::Waiver(findings)),
+                    _ => None,
+                };
+                Err(need.map_or(refusal.clone().into(), |need| Halt::Needs(need, refusal)))
             }
             Verdict::SyntaxError {
                 message, traceback, ..
@@ -117,7 +148,7 @@ impl Hub {
                     traceback,
                 });
                 record.progress = ScriptProgress::Unreadable;
-                Err(Failure::Denied("the script has a syntax error".into()))
+                Err(Failure::Denied("the script has a syntax error".into()).into())
             }
         }
     }

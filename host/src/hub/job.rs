@@ -70,6 +70,16 @@ impl Job {
     }
 }
 
+impl Target {
+    /// Says whether it had a background script, which now stops and rolls back.
+    pub(super) fn cancel_job(&self, cause: &'static str) -> bool {
+        let job = self
+            .job()
+            .filter(|job| job.is_running() && job.is_on(self.name()));
+        job.inspect(|job| job.call.clock.cancel(cause)).is_some()
+    }
+}
+
 impl Hub {
     /// Answers when the script has started, or when it is clear that it will not.
     pub(super) async fn start_job(
@@ -79,6 +89,7 @@ impl Hub {
     ) -> Answer {
         let own = Caller {
             stage: caller.stage.clone(),
+            person: caller.person.clone(),
             max_text_bytes: Some(
                 caller
                     .max_text_bytes
@@ -110,7 +121,7 @@ impl Hub {
         }
         let name = call.record().entry.target_app.clone();
         let mut notices = Vec::new();
-        if let Ok(target) = self.target(&name) {
+        if let Ok(target) = self.refreshed().target(&name) {
             // Without the marker, other calls wait for their turn as behind any script.
             let marker = private_file::open_lock(&self.job_marker(target)).ok();
             *job.marker.lock() = marker.filter(|file| job.is_running() && file.lock().is_ok());
@@ -137,22 +148,25 @@ impl Hub {
 
     /// The target's newest background script, with no call.
     pub fn job(&self, target: &str) -> Option<Value> {
-        Some(self.describe_job(&*self.target(target).ok()?.job()?))
+        let target = self
+            .all_targets()
+            .into_iter()
+            .find(|it| it.name() == target)?;
+        Some(self.describe_job(&*target.job()?))
     }
 
     /// Resolves when no background script runs.
     pub async fn jobs_ended(&self) {
-        for job in self.targets.iter().filter_map(Target::job) {
+        for job in self.all_targets().iter().filter_map(|it| it.job()) {
             job.ended().await;
         }
     }
 
     /// For a hub that ends. Each is rolled back, and the target's next answer says so.
     pub fn stop_jobs(&self) {
-        self.is_closing.store(true, Relaxed);
-        for target in &self.targets {
-            if let Some(job) = target.job().filter(|job| job.is_running()) {
-                job.call.clock.cancel("its hub ended");
+        self.common.is_closing.store(true, Relaxed);
+        for target in self.all_targets() {
+            if target.cancel_job("its hub ended") {
                 target.leave_notices([
                     "A background script was stopped, because its hub ended.".into()
                 ]);
@@ -161,7 +175,7 @@ impl Hub {
     }
 
     pub(super) fn is_closing(&self) -> bool {
-        self.is_closing.load(Relaxed)
+        self.common.is_closing.load(Relaxed)
     }
 
     /// Resolves as soon as a background script, of any hub, has the application.

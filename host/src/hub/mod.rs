@@ -1,6 +1,8 @@
 //! The two tools, whatever carries them: MCP or the command line.
 
+mod admission;
 mod arguments;
+mod asking;
 mod denied_path;
 mod document;
 mod execute;
@@ -10,8 +12,10 @@ mod guarding;
 mod job;
 mod overview;
 mod picture;
+mod settings;
 mod state;
 mod target;
+mod targets;
 mod verdict;
 mod versions;
 mod working_file;
@@ -23,7 +27,7 @@ use std::sync::atomic::AtomicBool;
 use futures::FutureExt;
 use libremodular_audit::{Entry, Log};
 use serde_json::{Map, Value};
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use arguments::{MAX_LIMIT, MAX_PICTURE_SIZE, MAX_WAIT_S};
 pub use files::{Kept, kept_in};
@@ -35,7 +39,9 @@ use crate::call::{Call, Caller};
 use crate::config::Config;
 use crate::outcome::Failure;
 use crate::package::Catalog;
+use crate::policy::{ThisMachine, forbidden};
 use crate::runtime::Runtime;
+use crate::sync::Shared;
 use crate::text::{nearest, quoted, random_hex};
 use crate::user::{Paths, Token};
 
@@ -44,11 +50,22 @@ const HUB: &str = "hub";
 /// Each call in progress may hold a script and an answer, so this bounds the hub's memory.
 const MAX_CALLS_AT_ONCE: u32 = 256;
 
+/// The hub under one set of settings.
 pub struct Hub {
     paths: Paths,
     config: Config,
     catalog: Catalog,
-    targets: Vec<Target>,
+    targets: Vec<Arc<Target>>,
+    common: Arc<Common>,
+}
+
+/// What outlasts a change of settings.
+struct Common {
+    settings: Shared<settings::Settings>,
+    changed: watch::Sender<()>,
+    /// All that may have something running.
+    targets: Shared<Vec<Arc<Target>>>,
+    asked: asking::Memory,
     log: Arc<Log>,
     gallery: Arc<Gallery>,
     /// Made by the first call that needs it, so that the handshake never waits for it.
@@ -69,13 +86,27 @@ pub type Arguments = Map<String, Value>;
 impl Hub {
     /// Touches no file and starts nothing.
     pub fn new(paths: Paths, config: Config, catalog: Catalog) -> Arc<Self> {
-        Arc::new(Self {
-            targets: Target::all(&config, &paths),
+        let common = Common {
+            settings: Shared::default(),
+            changed: watch::Sender::default(),
+            targets: Shared::default(),
+            asked: asking::Memory::default(),
             log: Arc::new(Log::new(paths.audit_log())),
             gallery: Arc::new(Gallery::new(paths.captures.clone())),
             runtime: OnceCell::new(),
             room: Semaphore::new(MAX_CALLS_AT_ONCE as usize),
             is_closing: false.into(),
+        };
+        Self::with(Arc::new(common), paths, config, catalog)
+    }
+
+    fn with(common: Arc<Common>, paths: Paths, config: Config, catalog: Catalog) -> Arc<Self> {
+        let enabled = config.apps.iter().filter(|app| app.enabled);
+        Arc::new(Self {
+            targets: enabled
+                .map(|app| common.target_for(app, &config, &paths))
+                .collect(),
+            common,
             paths,
             config,
             catalog,
@@ -87,22 +118,25 @@ impl Hub {
     }
 
     pub fn enabled(&self) -> Vec<&str> {
-        self.targets.iter().map(Target::name).collect()
+        self.targets.iter().map(|it| it.name()).collect()
     }
 
     /// Resolves once no call is in progress.
     pub async fn idle(&self) {
-        drop(self.room.acquire_many(MAX_CALLS_AT_ONCE).await);
+        drop(self.common.room.acquire_many(MAX_CALLS_AT_ONCE).await);
     }
 
     /// Saves and ends what the hub launched.
     pub async fn close(&self) {
-        futures::future::join_all(self.targets.iter().map(Target::close)).await;
+        futures::future::join_all(self.all_targets().iter().map(|it| it.close())).await;
     }
 
     /// What no answer has said yet. Left alone, it waits for the next hub.
     pub fn take_notices(&self) -> Vec<String> {
-        self.targets.iter().flat_map(Target::take_notices).collect()
+        self.all_targets()
+            .iter()
+            .flat_map(|it| it.take_notices())
+            .collect()
     }
 
     fn begin(&self, tool: &str, arguments: &Arguments, caller: &Caller) -> Arc<Call> {
@@ -121,7 +155,7 @@ impl Hub {
         let timeout = limits.default_timeout.min(limits.max_timeout);
         Call::new(
             entry,
-            self.log.clone(),
+            self.common.log.clone(),
             caller,
             timeout,
             limits.max_output_bytes,
@@ -130,7 +164,7 @@ impl Hub {
 
     /// Runs the body of a call. A flood or a panic fails that call alone, with an answer.
     async fn admit<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let Ok(_place) = self.room.try_acquire() else {
+        let Ok(_place) = self.common.room.try_acquire() else {
             return Err(Failure::Busy(format!(
                 "{MAX_CALLS_AT_ONCE} calls are in progress; wait for their answers"
             )));
@@ -146,6 +180,14 @@ impl Hub {
             .unwrap_or_else(panicked)
     }
 
+    /// For a call: the settings are valid, and the machine's policy allows the target.
+    fn usable_target(&self, name: &str) -> Result<&Target, Failure> {
+        self.check_settings()?;
+        let target = self.target(name)?;
+        let refusal = forbidden(&target.policy.app, &self.config, &self.paths, &ThisMachine);
+        refusal.map_or(Ok(target), |why| Err(Failure::Denied(why)))
+    }
+
     fn target(&self, name: &str) -> Result<&Target, Failure> {
         if let Some(target) = self.targets.iter().find(|target| target.name() == name) {
             return Ok(target);
@@ -155,7 +197,7 @@ impl Hub {
         } else if self.catalog.module_of_target(name).is_some() {
             let file = self.paths.config_file();
             format!(
-                "`{name}` is disabled. The operator enables it with `enabled = true` under [apps.{name}] in {} and restarts the hub",
+                "`{name}` is disabled. The operator enables it with `enabled = true` under [apps.{name}] in {}",
                 file.display()
             )
         } else if let Some(broken) = self
@@ -178,6 +220,11 @@ impl Hub {
         Err(Failure::Denied(format!(
             "{problem}\nEnabled targets: {enabled}."
         )))
+    }
+
+    fn redacted(&self, mut text: String) -> String {
+        self.token().inspect(|token| token.redact(&mut text));
+        text
     }
 
     fn frame(&self, caller: &Caller) -> fit::Frame {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::state::View;
 use super::{Hub, Target};
 use crate::call::Call;
+use crate::config::Scripts;
 use crate::outcome::{Failure, Versions};
 use crate::policy::Purpose;
 use crate::text::cut;
@@ -40,9 +41,13 @@ impl Hub {
             application: Some(crate::VERSION.into()),
             bridge: None,
         };
+        let mut state = json!({ "modules": modules });
+        if let Some(policy) = &self.config.machine {
+            state["policy"] = json!(policy);
+        }
         View {
             versions,
-            state: json!({ "modules": modules }),
+            state,
             capture: None,
         }
     }
@@ -50,7 +55,12 @@ impl Hub {
     async fn describe(&self, target: &Target, whole: &Call) -> Value {
         // Each probe has its own clock and limits, so that one module cannot spend another's.
         let call = whole.part(PROBE_TIMEOUT);
-        let probe = async { self.guest(target, &call, true).await?.probe().await };
+        let probe = async {
+            self.guest(self.usable_target(target.name())?, &call, true)
+                .await?
+                .probe()
+                .await
+        };
         let late = format!("it gave no answer within {PATIENCE:?}; ask again in a moment");
         let probed = tokio::time::timeout(PATIENCE, probe)
             .await
@@ -69,6 +79,10 @@ impl Hub {
             "usage": app.module.manifest.target(&app.name).map(|it| it.usage.trim()),
             "work_dir": target.policy.work_dir.to_string_lossy(),
         });
+        let scripts = self.config.scripts(&app.name);
+        if scripts != Scripts::Allow {
+            entry["scripts"] = json!(scripts);
+        }
         if !target.honoured().is_empty() {
             entry["honours"] = json!(target.honoured());
         }

@@ -23,15 +23,30 @@ pub(super) struct View {
 }
 
 impl Hub {
-    pub async fn state(&self, arguments: Arguments, caller: &Caller) -> Answer {
+    pub async fn state(self: &Arc<Self>, arguments: Arguments, caller: &Caller) -> Answer {
+        self.refreshed().serve_state(arguments, caller).await
+    }
+
+    async fn serve_state(self: &Arc<Self>, arguments: Arguments, caller: &Caller) -> Answer {
         let call = self.begin("get_state", &arguments, caller);
         let name = call.record().entry.target_app.clone();
         let mut warnings = Vec::new();
         let mut listed = None;
-        let looked = self
-            .admit(self.look(&name, arguments, &call, &mut listed, &mut warnings))
-            .await;
-        let target = self.target(&name).ok();
+        let look = async {
+            let request = GetState::parse(arguments, &mut warnings)?;
+            loop {
+                if let Some(view) = self
+                    .newest()
+                    .look(&name, &request, &call, &mut listed, &mut warnings)
+                    .await?
+                {
+                    return Ok(view);
+                }
+            }
+        };
+        let looked = self.admit(look).await;
+        let newest = self.newest();
+        let target = newest.target(&name).ok();
         let job = target.and_then(Target::job);
         let job = job.filter(|job| job.is_running() || job.is_on(&name));
         let status = match &looked {
@@ -91,16 +106,17 @@ impl Hub {
         fit::state_answer(body, picture, &self.frame(caller))
     }
 
-    /// `listed` becomes the part of `versions` to list, once it is clear whose they are.
+    /// `listed` becomes the part of `versions` to list, once it is clear whose they are. None if
+    /// the settings changed while the call waited.
     async fn look(
-        &self,
+        self: &Arc<Self>,
         name: &str,
-        arguments: Arguments,
+        request: &GetState,
         call: &Arc<Call>,
         listed: &mut Option<Page>,
         warnings: &mut Vec<String>,
-    ) -> Result<View, Failure> {
-        let request = GetState::parse(arguments, warnings)?;
+    ) -> Result<Option<View>, Failure> {
+        self.check_settings()?;
         let (framing, asked) = (&request.framing, request.for_the_module());
         if name == HUB {
             if request.file.is_some() || !asked.is_empty() {
@@ -109,9 +125,9 @@ impl Hub {
                         .into(),
                 ));
             }
-            return Ok(self.overview(call, warnings).await);
+            return Ok(Some(self.overview(call, warnings).await));
         }
-        let target = self.target(name)?;
+        let target = self.usable_target(name)?;
         if request.file.is_none() {
             target.require(asked, call)?;
         }
@@ -130,16 +146,20 @@ impl Hub {
                 .await?;
         }
         if let Some(words) = &request.file {
+            if self.is_outdated() {
+                return Ok(None);
+            }
+            target.log_document(target.absolute(words).to_string_lossy().into(), call);
             let (state, capture) = self.show_file(target, words, framing).await?;
             let versions = Versions {
                 application: None,
                 bridge: None,
             };
-            return Ok(View {
+            return Ok(Some(View {
                 versions,
                 state,
                 capture: Some(capture).filter(|_| request.capture),
-            });
+            }));
         }
         target.choose_document(request.document.clone(), call)?;
         *listed = request.api.is_none().then_some(request.page);
@@ -154,7 +174,9 @@ impl Hub {
                 (framing.pages.map(|it| it.shown()), request.is_paged);
             choice.api.clone_from(&request.api);
         }
-        let _turn = self.turn(target, call).await?;
+        let Some(_turn) = self.turn(target, call).await? else {
+            return Ok(None);
+        };
         let mut guest = self.guest(target, call, false).await?;
         warnings.extend(self.recover_files(target).await);
         let _staged = target.stage(call).await?;
@@ -183,10 +205,10 @@ impl Hub {
         }
         guest.retire();
         warnings.dedup();
-        Ok(View {
+        Ok(Some(View {
             versions: snapshot.versions.into(),
             state,
             capture,
-        })
+        }))
     }
 }

@@ -1,6 +1,5 @@
 //! An enabled target: its policy, its module's code, and whose turn it is.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,13 +13,11 @@ use super::job::Job;
 use crate::bridge::Port;
 use crate::call::Call;
 use crate::capability::{Capabilities, Reach};
-use crate::config::Config;
 use crate::instance::Launcher;
 use crate::outcome::Failure;
 use crate::policy::Policy;
 use crate::runtime::{Guest, Linked, Runtime};
 use crate::sync::{Shared, blocking};
-use crate::user::Paths;
 use libremodular_sys::private_file;
 
 const LOCK_RETRY: Duration = Duration::from_millis(4);
@@ -36,6 +33,8 @@ pub struct Target {
     pub job: Arc<Shared<Option<Arc<Job>>>>,
     /// Shared by the targets of one module: its code and its digest.
     code: Arc<OnceCell<(Linked, String)>>,
+    /// It has roots that a person allowed once.
+    pub is_for_one_call: bool,
 }
 
 /// The right to use the application, against this hub's other calls and against other hubs.
@@ -45,36 +44,59 @@ pub struct Turn<'a> {
 }
 
 impl Target {
-    pub fn all(config: &Config, paths: &Paths) -> Vec<Self> {
-        let (mut ports, mut codes) = (BTreeMap::new(), BTreeMap::<_, Arc<OnceCell<_>>>::new());
-        let targets = config.apps.iter().filter(|app| app.enabled).map(|app| {
-            let policy = Policy::new(app, config, paths);
-            let (reach, (queue, job)) = match app.socket_port() {
-                Some(number) => {
-                    let new = || {
-                        (
-                            Arc::new(Port::new(app.module.clone(), number, paths.token())),
-                            Default::default(),
-                        )
-                    };
-                    let (port, shared) = ports.entry(number).or_insert_with(new).clone();
-                    (Reach::Port(port), shared)
-                }
-                None => (
-                    Reach::Launcher(Arc::new(Launcher::new(policy.clone()))),
-                    <(Arc<_>, Arc<_>)>::default(),
-                ),
-            };
-            Self {
-                policy,
-                job,
-                reach,
-                last_script: Shared::default(),
-                code: codes.entry(&app.module.manifest.name).or_default().clone(),
-                queue,
-            }
-        });
-        targets.collect()
+    /// It shares what it can with the `known` ones.
+    pub fn new(policy: Arc<Policy>, known: &[Arc<Self>]) -> Self {
+        let (app, port) = (&policy.app, policy.app.socket_port());
+        let has_port = |it: &&Arc<Self>| it.policy.app.socket_port() == port;
+        let has_module = |it: &&Arc<Self>| it.policy.app.module.is_same(&app.module);
+        let sibling = known
+            .iter()
+            .filter(has_port)
+            .find(|it| port.is_some() || it.name() == app.name);
+        let reach = match (port, known.iter().filter(has_port).find(has_module)) {
+            (Some(_), Some(alike)) => alike.reach.clone(),
+            (Some(number), None) => Reach::Port(Arc::new(Port::new(
+                app.module.clone(),
+                number,
+                policy.paths.token(),
+            ))),
+            (None, _) => Reach::Launcher(Arc::new(Launcher::new(policy.clone()))),
+        };
+        Self {
+            reach,
+            last_script: Shared::default(),
+            queue: sibling.map(|it| it.queue.clone()).unwrap_or_default(),
+            job: sibling.map(|it| it.job.clone()).unwrap_or_default(),
+            code: known
+                .iter()
+                .find(has_module)
+                .map(|it| it.code.clone())
+                .unwrap_or_default(),
+            is_for_one_call: false,
+            policy,
+        }
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.launcher().is_some() && self.policy.config.security.confine
+    }
+
+    pub fn has_lost_a_right(&self, successor: Option<&Self>) -> bool {
+        let alike = successor.filter(|it| it.policy.app.mode == self.policy.app.mode);
+        alike.is_none_or(|it| !self.policy.rights().is_within(&it.policy.rights()))
+    }
+
+    /// Behind this hub's calls, with no deadline.
+    pub async fn queue(&self) -> MutexGuard<'_, ()> {
+        self.queue.lock().await
+    }
+
+    /// Ends what it has running, unless work would be lost. Says whether it did.
+    pub async fn retire(&self) -> bool {
+        match self.launcher() {
+            Some(launcher) => launcher.retire().await,
+            None => true,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -130,8 +152,21 @@ impl Target {
 }
 
 impl Hub {
-    /// Waits, first come first served and within the deadline.
+    /// Waits, first come first served and within the deadline. None if the settings have changed.
     pub(super) async fn turn<'a>(
+        self: &Arc<Self>,
+        target: &'a Target,
+        call: &Call,
+    ) -> Result<Option<Turn<'a>>, Failure> {
+        let turn = self.wait_for_turn(target, call).await?;
+        if target.launcher().is_some() && !self.is_outdated() {
+            let _pause = call.clock.pause();
+            call.clock.within(self.retire_others(target)).await??;
+        }
+        Ok((!self.is_outdated()).then_some(turn))
+    }
+
+    async fn wait_for_turn<'a>(
         &self,
         target: &'a Target,
         call: &Call,
@@ -183,6 +218,7 @@ impl Hub {
         is_probe: bool,
     ) -> Result<Guest, Failure> {
         let runtime = self
+            .common
             .runtime
             .get_or_try_init(|| async { Runtime::new(self.paths.compiled()) })
             .await?;

@@ -28,7 +28,7 @@ pub struct Work {
 }
 
 impl Target {
-    fn keeper(&self) -> Option<&Arc<WarmBridge>> {
+    pub(super) fn keeper(&self) -> Option<&Arc<WarmBridge>> {
         self.launcher()?.keeper()
     }
 
@@ -162,6 +162,11 @@ impl Work {
             }
         }
         outcome
+    }
+
+    /// The user's file, if the script's result could not go there.
+    pub fn unwritten(&self) -> Option<std::path::PathBuf> {
+        self.file.as_ref()?.lock().unwritten.clone()
     }
 
     /// An instance's version comes later, with its checkpoint. Gives a warning if this fails.

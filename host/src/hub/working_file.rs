@@ -33,6 +33,8 @@ pub struct WorkingFile {
     /// Of that file, as the hub last read or wrote it.
     mark: Option<Mark>,
     before: Vec<u8>,
+    /// That file, once it has turned out to lie in no write root.
+    pub unwritten: Option<PathBuf>,
 }
 
 impl Target {
@@ -70,6 +72,7 @@ impl Target {
             source,
             mark: None,
             before: Vec::new(),
+            unwritten: None,
         };
         if file.source.is_none() {
             let choice = &mut call.record().choice;
@@ -175,6 +178,7 @@ impl WorkingFile {
                 .holding(path)
                 .is_some_and(|(root, _)| root.purpose.is_written())
             {
+                self.unwritten = Some(path.clone());
                 bail!("{}", super::denied_path::outside(&self.policy, path));
             }
             let is_same = roots

@@ -32,6 +32,17 @@ impl WarmBridge {
         }
     }
 
+    /// Like [`Self::close`], but work that cannot be saved stays. Says whether it has ended.
+    pub(super) async fn retire(self: Arc<Self>) -> bool {
+        let mut held = self.instance.clone().lock_owned().await;
+        let is_saved = self.save_all(&mut held).await;
+        if let Some(instance) = held.take_if(|_| is_saved) {
+            *self.idling.lock() = None;
+            self.stop(instance).await;
+        }
+        is_saved
+    }
+
     async fn idle(
         self: Arc<Self>,
         called_off: CancellationToken,

@@ -95,6 +95,18 @@ impl Launcher {
         );
     }
 
+    /// Ends everything, unless some work cannot be saved. Says whether it did.
+    pub async fn retire(&self) -> bool {
+        for bridge in self.bridges.values() {
+            // A caller that gives up must not cut a checkpoint short.
+            if !crate::sync::spawned(bridge.clone().retire()).await {
+                return false;
+            }
+        }
+        self.close().await;
+        true
+    }
+
     /// Saves what is unsaved and ends everything.
     pub async fn close(&self) {
         let kept = std::mem::take(&mut *self.kept.lock());

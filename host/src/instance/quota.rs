@@ -97,7 +97,7 @@ impl Quota<'_> {
         let [work, profile] = self.folders();
         format!(
             "The user can remove files from {}, remove the profiles in {}, or raise the limit under \
-             [hub] in config.toml and restart the hub.",
+             [hub] in config.toml.",
             work.display(),
             profile.display()
         )

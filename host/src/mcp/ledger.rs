@@ -3,13 +3,13 @@
 //! `rmcp` serves no batches, loses an answer when two requests share an id, and would give a
 //! cancelled request's answer to the next one with that id. So it sees only numbers made here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ErrorCode, JsonRpcMessage, RequestId,
-    ServerJsonRpcMessage,
+    ServerJsonRpcMessage, ServerNotification,
 };
 
 use super::outbox::{Batch, Outbox};
@@ -26,6 +26,8 @@ pub struct Ledger {
     numbers: HashMap<RequestId, RequestId>,
     open: HashMap<RequestId, Open>,
     open_bytes: usize,
+    /// The ids of the hub's own requests that the client may still answer.
+    asked: HashSet<RequestId>,
 }
 
 struct Open {
@@ -42,6 +44,7 @@ impl Ledger {
             numbers: HashMap::new(),
             open: HashMap::new(),
             open_bytes: 0,
+            asked: HashSet::new(),
         }
     }
 
@@ -62,9 +65,23 @@ impl Ledger {
         let number = match &mut message {
             JsonRpcMessage::Response(response) => Some(&mut response.id),
             JsonRpcMessage::Error(error) => error.id.as_mut(),
-            // Progress is of no use to a client that is not reading.
-            _ if self.outbox.is_full() => return Ok(()),
-            _ => None,
+            JsonRpcMessage::Request(request) => {
+                self.asked.insert(request.id.clone());
+                None
+            }
+            JsonRpcMessage::Notification(notice) => {
+                match &notice.notification {
+                    ServerNotification::CancelledNotification(it) => self
+                        .asked
+                        .retain(|id| Some(id) != it.params.request_id.as_ref()),
+                    // It is of no use to a client that is not reading.
+                    ServerNotification::ProgressNotification(_) if self.outbox.is_full() => {
+                        return Ok(());
+                    }
+                    _ => {}
+                }
+                None
+            }
         };
         let mut batch = None;
         if let Some(number) = number {
@@ -101,7 +118,9 @@ impl Ledger {
                 self.close(&number);
                 cancel.params.request_id = Some(number);
             }
-            // The hub sends no requests, so no response is awaited.
+            JsonRpcMessage::Response(it) if self.asked.remove(&it.id) => {}
+            JsonRpcMessage::Error(it) if it.id.as_ref().is_some_and(|id| self.asked.remove(id)) => {
+            }
             _ => return Ok(None),
         }
         Ok(Some(*message))

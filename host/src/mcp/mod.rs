@@ -1,5 +1,6 @@
 //! The Model Context Protocol on standard input and output.
 
+mod asking;
 mod inbox;
 mod ledger;
 mod outbox;
@@ -16,15 +17,18 @@ use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, MetaObject, PaginatedRequestParams, ProgressNotificationParam,
-    ProtocolVersion, ServerCapabilities, ServerConfig,
+    ProtocolVersion, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
+use asking::{Dialogue, Reached, Suspended};
 use outbox::Outbox;
+use tools::ToolChanges;
 use transport::Streams;
 
 use crate::call::Caller;
@@ -38,18 +42,31 @@ const LEAVE_STEP: Duration = Duration::from_millis(800);
 const LEAVE_PATIENCE: Duration = Duration::from_secs(30);
 /// Claude Code takes 25,000 tokens in a result, and numbers in JSON come to two bytes a token.
 const CLAUDE_CODE_TEXT_BYTES: usize = 48_000;
+const NO_SUCH_QUESTION: &str = "this answers no open question of this very call, so nothing was \
+    done for it; see get_state before you send the call anew, without `requestState`";
 
 struct Server {
     hub: Arc<Hub>,
+    stop: CancellationToken,
+    suspended: Suspended,
 }
 
 /// Serves until the client closes standard input or `stop` is cancelled.
 pub async fn serve(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     let outbox = Outbox::open(io::stdout(), stop.clone())?;
     let stdio = Streams::open(io::stdin(), hub.config().hub.max_line_bytes, outbox.clone())?;
-    let server = Server { hub: hub.clone() };
+    let server = Server {
+        hub: hub.clone(),
+        stop: stop.clone(),
+        suspended: Suspended::default(),
+    };
     match server.serve_with_ct(stdio, stop.clone()).await {
-        Ok(service) => drop(service.waiting().await),
+        Ok(service) => {
+            let _watching = AbortOnDropHandle::new(tokio::spawn(hub.clone().watch_settings()));
+            let (peer, tools) = (service.peer().clone(), ToolChanges::of(&hub));
+            let _telling = AbortOnDropHandle::new(tokio::spawn(tell_older_client(peer, tools)));
+            drop(service.waiting().await);
+        }
         Err(error) => tracing::debug!("the client left before its first call: {error}"),
     }
     // Calls in progress stop their scripts and write their last audit line.
@@ -66,9 +83,14 @@ pub async fn serve(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(identity())
-            .with_instructions(tools::INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_tool_list_changed()
+                .build(),
+        )
+        .with_server_info(identity())
+        .with_instructions(tools::INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -76,9 +98,23 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let mut listing = ListToolsResult::with_all_items(tools::list(&self.hub));
+        let mut listing = ListToolsResult::with_all_items(tools::list(&self.hub.refreshed()));
         listing.meta = signature(&context);
         Ok(listing)
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut tools = ToolChanges::of(&self.hub);
+        loop {
+            tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                () = tools.next() => drop(context.sink().notify_tool_list_changed().await),
+            }
+        }
     }
 
     async fn call_tool(
@@ -86,29 +122,82 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let caller = Caller {
+        let mut caller = Caller {
             cancel: context.ct.clone(),
             max_text_bytes: max_text_bytes(&context),
             ..Caller::default()
         };
-        let arguments = request.arguments.unwrap_or_default();
+        let dialogue = match &request.request_state {
+            Some(name) => Some(
+                self.suspended
+                    .resume(name, &request)
+                    .ok_or_else(|| ErrorData::invalid_params(NO_SUCH_QUESTION, None))?,
+            ),
+            None if request.name == tools::EXECUTE && asking::can_ask(&context) => {
+                // It may outlast this request.
+                caller.cancel = self.stop.child_token();
+                Some(Dialogue::begin(
+                    self.hub.clone(),
+                    request.clone(),
+                    caller.clone(),
+                    &context,
+                ))
+            }
+            None => None,
+        };
+        let caller = dialogue.as_ref().map_or(caller, |it| it.caller.clone());
         let call = async {
-            match request.name.as_ref() {
-                tools::EXECUTE => Ok(self.hub.execute(arguments, &caller).await),
-                tools::STATE => Ok(self.hub.state(arguments, &caller).await),
-                other => {
-                    let (other, execute, state) = (quoted(other), tools::EXECUTE, tools::STATE);
-                    let problem = format!("{other} is not a tool; there are {execute} and {state}");
-                    Err(ErrorData::invalid_params(problem, None))
+            let arguments = request.arguments.unwrap_or_default();
+            match (dialogue, request.name.as_ref()) {
+                (Some(dialogue), _) => Ok(dialogue
+                    .carry_on(&context, is_stateless(&context).then_some(&self.suspended))
+                    .await),
+                (None, tools::EXECUTE) => {
+                    Ok(Reached::Answer(self.hub.execute(arguments, &caller).await))
+                }
+                (None, tools::STATE) => {
+                    Ok(Reached::Answer(self.hub.state(arguments, &caller).await))
+                }
+                (None, other) => {
+                    let (other, known) =
+                        (quoted(other), [tools::EXECUTE, tools::STATE].join(" and "));
+                    Err(ErrorData::invalid_params(
+                        format!("{other} is not a tool; there are {known}"),
+                        None,
+                    ))
                 }
             }
         };
-        tokio::select! {
+        let reached = tokio::select! {
             biased;
-            answer = unwind::answered(call) => Ok(result(answer?).with_meta(signature(&context)).into()),
+            reached = unwind::answered(call) => reached?,
             never = report_progress(&context, &caller) => match never {},
-        }
+        };
+        Ok(match reached {
+            Reached::Answer(answer) => result(answer).with_meta(signature(&context)).into(),
+            Reached::Question(mut question) => {
+                question.meta = signature(&context);
+                question.into()
+            }
+        })
     }
+}
+
+/// A newer client hears of changes only if it listens for them.
+async fn tell_older_client(peer: rmcp::Peer<RoleServer>, mut tools: ToolChanges) {
+    while peer
+        .peer_info()
+        .is_some_and(|it| it.protocol_version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
+    {
+        tools.next().await;
+        let _ = peer.notify_tool_list_changed().await;
+    }
+}
+
+/// Whether the request is of a revision that has no `initialize`, and no requests from a server.
+fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
+    let version = context.protocol_version();
+    version.is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
 }
 
 fn identity() -> Implementation {
@@ -121,8 +210,7 @@ fn max_text_bytes(context: &RequestContext<RoleServer>) -> Option<usize> {
 
 /// Without `initialize`, each result says who gave it. `rmcp` does that only for discovery.
 fn signature(context: &RequestContext<RoleServer>) -> Option<MetaObject> {
-    let version = context.protocol_version()?;
-    (version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()).then(|| {
+    is_stateless(context).then(|| {
         let meta = json!({ "io.modelcontextprotocol/serverInfo": identity() });
         MetaObject(rmcp::model::object(meta))
     })

@@ -68,7 +68,7 @@ impl Line {
     }
 }
 
-/// `None` for what must not be answered: a broken notification, or a response.
+/// `None` for what must not be answered: a notification or a response that is broken.
 fn message(text: &[u8]) -> Option<Incoming> {
     const NO_REQUEST: &str = "it is not a JSON-RPC 2.0 request with a string or an integer as id";
     let invalid = |id, problem: &str| {
@@ -85,7 +85,9 @@ fn message(text: &[u8]) -> Option<Incoming> {
         }
     };
     if envelope.method.is_none() && (envelope.result.is_some() || envelope.error.is_some()) {
-        return None;
+        let response =
+            (count_values(text) <= MAX_VALUES).then(|| serde_json::from_slice(text).ok());
+        return Some(Ok((response.flatten()?, text.len())));
     }
     let problem = if count_values(text) > MAX_VALUES {
         format!("it has over {MAX_VALUES} values; put data in the script or in a file")

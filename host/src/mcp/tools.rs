@@ -1,5 +1,7 @@
 //! What the model is told. Schemas are flat, one type a property, since some clients need that.
 
+use std::sync::Arc;
+
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -28,6 +30,33 @@ Describes an application's open documents and returns a picture of the current o
 nothing. `document`, `page`, `region` and `view` choose what to see; no script is needed to turn a \
 page or to zoom. A long list `x` is paged, and `x_total` gives its length. The target \"hub\" lists the \
 enabled targets with their `usage`.";
+
+/// Tells when new settings give another list of tools.
+pub struct ToolChanges {
+    hub: Arc<Hub>,
+    changes: tokio::sync::watch::Receiver<()>,
+    known: Vec<Tool>,
+}
+
+impl ToolChanges {
+    pub fn of(hub: &Arc<Hub>) -> Self {
+        Self {
+            hub: hub.clone(),
+            changes: hub.changes(),
+            known: list(&hub.newest()),
+        }
+    }
+
+    pub async fn next(&mut self) {
+        // The sender lasts as long as the hub.
+        while self.changes.changed().await.is_ok() {
+            let now = list(&self.hub.newest());
+            if std::mem::replace(&mut self.known, now) != self.known {
+                return;
+            }
+        }
+    }
+}
 
 pub fn list(hub: &Hub) -> Vec<Tool> {
     // Descriptions are cut at 2 KB, and the hub target has the whole list.

@@ -43,6 +43,17 @@ impl Module {
         matches!(self.origin, Origin::Bundled(_))
     }
 
+    /// Whether both are one package, under one grant.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let digest = |it: &Self| match &it.origin {
+            Origin::Added { grant, .. } => Some(grant.digest.clone()),
+            Origin::Bundled(_) => None,
+        };
+        self.manifest.name == other.manifest.name
+            && digest(self) == digest(other)
+            && self.shown_program_folders() == other.shown_program_folders()
+    }
+
     /// The folders outside the system's that its programs may lie in. None for any.
     pub fn shown_program_folders(&self) -> Option<&[PathBuf]> {
         match &self.origin {
@@ -98,13 +109,7 @@ impl Catalog {
                 bundle,
             })?;
         }
-        let entries = fs::read_dir(paths.modules()).into_iter().flatten();
-        let names = entries.flatten().map(|entry| entry.file_name());
-        let mut names: Vec<_> = names.flat_map(OsString::into_string).collect();
-        // An install in progress has a name that no module can have.
-        names.retain(|name| super::validate::name(name).is_ok());
-        names.sort();
-        for name in names {
+        for name in Self::added_names(paths) {
             let folder = paths.modules().join(&name);
             let added = Module::added(bundle, &folder, &name);
             if let Err(error) = added.and_then(|module| catalog.insert(module)) {
@@ -113,6 +118,16 @@ impl Catalog {
             }
         }
         Ok(catalog)
+    }
+
+    pub fn added_names(paths: &Paths) -> Vec<String> {
+        let entries = fs::read_dir(paths.modules()).into_iter().flatten();
+        let names = entries.flatten().map(|entry| entry.file_name());
+        let mut names: Vec<_> = names.flat_map(OsString::into_string).collect();
+        // An install in progress has a name that no module can have.
+        names.retain(|name| super::validate::name(name).is_ok());
+        names.sort();
+        names
     }
 
     pub fn module(&self, name: &str) -> Option<&Arc<Module>> {

@@ -50,6 +50,10 @@ impl Grant {
         Manifest::parse(text.as_bytes()).ok()
     }
 
+    pub fn file_in(folder: &Path) -> PathBuf {
+        folder.join(FILE)
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let text = private_file::read(&folder.join(FILE))?.context("it was never granted")?;
         let damaged = "its grant is damaged";

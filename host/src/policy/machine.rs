@@ -12,6 +12,7 @@ const OTHER_FOLDERS: &str = "/snap/bin:/var/lib/flatpak/exports/bin";
 pub trait Machine {
     fn route(&self, path: &Path) -> Route;
     fn exists(&self, path: &Path) -> bool;
+    fn entries(&self, folder: &Path) -> Vec<PathBuf>;
     /// Whether every confined program can read it anyway.
     fn is_system(&self, path: &Path) -> bool;
     /// The programs that a name or a path stands for, best first.
@@ -27,6 +28,11 @@ impl Machine for ThisMachine {
 
     fn exists(&self, path: &Path) -> bool {
         path.exists()
+    }
+
+    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.map(|it| it.path()).collect()
     }
 
     fn is_system(&self, path: &Path) -> bool {

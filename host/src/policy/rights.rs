@@ -31,6 +31,7 @@ pub struct Rights {
     pub hidden: Vec<PathBuf>,
 }
 
+#[derive(PartialEq, Eq)]
 pub struct Folder {
     /// As the operator or the hub spells it.
     pub named: PathBuf,
@@ -123,7 +124,7 @@ pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) 
 
 impl Purpose {
     /// A part of a work directory would not do: a script there could swap it for a link.
-    fn of_read_root(root: &Path, paths: &Paths) -> Self {
+    pub(super) fn of_read_root(root: &Path, paths: &Paths) -> Self {
         let is_shared = root.parent() == Some(&paths.work_dir("")) && root.file_name().is_some();
         if is_shared {
             Self::SharedWork
@@ -144,6 +145,18 @@ impl Purpose {
 impl Rights {
     pub fn folders_for(&self, purpose: Purpose) -> impl Iterator<Item = &Folder> {
         self.folders.iter().filter(move |it| it.purpose == purpose)
+    }
+
+    /// Whether these allow nothing that `other` does not.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let is_covered = |ours: &Folder| {
+            let covers = |theirs: &Folder| {
+                ours.real.starts_with(&theirs.real)
+                    && (theirs.purpose.is_written() || !ours.purpose.is_written())
+            };
+            other.folders.iter().any(covers)
+        };
+        (self.is_confined || !other.is_confined) && self.folders.iter().all(is_covered)
     }
 
     /// What the kernel gets for one start: some of [`Self::folders`], and nothing else. Without a

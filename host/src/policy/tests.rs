@@ -38,6 +38,11 @@ impl Machine for Imagined {
         true
     }
 
+    fn entries(&self, folder: &Path) -> Vec<PathBuf> {
+        let links = self.links.keys().filter(|it| it.parent() == Some(folder));
+        links.cloned().collect()
+    }
+
     fn is_system(&self, path: &Path) -> bool {
         self.route(path).end.starts_with("/usr")
     }

@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use libremodular_sys::folders::MACHINE_SETTINGS;
 
 pub const FOLDER: &str = "libremodular-mcp";
 
@@ -18,6 +19,8 @@ pub struct Paths {
     pub state: PathBuf,
     pub cache: PathBuf,
     pub captures: PathBuf,
+    /// No variable moves it.
+    pub machine_policy: PathBuf,
 }
 
 /// The folder that an environment variable names. The XDG specification says to ignore a relative one.
@@ -45,6 +48,7 @@ impl Paths {
             data: data_home.join(FOLDER),
             state: base("XDG_STATE_HOME", ".local/state").join(FOLDER),
             captures: runtime.join("captures"),
+            machine_policy: Path::new(MACHINE_SETTINGS).join(FOLDER).join("policy.toml"),
             cache,
             config_home,
             data_home,

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::os;
 pub use crate::os::{
-    access, can_use, create_file, disk_of, disk_usage, file_clock, install_folder, link,
-    restore_rights, usual_permissions,
+    MACHINE_SETTINGS, Watcher, access, can_use, create_file, disk_of, disk_usage, file_clock,
+    install_folder, link, restore_rights, usual_permissions,
 };
 pub use crate::route::Route;
 

@@ -19,16 +19,16 @@ mod unix;
 /// The back end: all that the interface asks of the system.
 mod os {
     pub use crate::linux::{
-        OWN_PROGRAM, Tree, configure_heap, disk_usage, file_clock, install_folder,
+        OWN_PROGRAM, Tree, Watcher, configure_heap, disk_usage, file_clock, install_folder,
         is_system_readable, own_processes, sandbox_version, supervise, trim_heap,
     };
     pub use crate::unix::channel::{
         Handle, Reader, Requests, Socket, Writer, input, output, socket_pair,
     };
     pub use crate::unix::files::{
-        access, can_use, create_file, create_private_folder, create_private_folder_in, disk_of,
-        link, link_in, mark, private_options, private_options_in, restore_rights, user_id,
-        usual_permissions,
+        MACHINE_SETTINGS, access, can_use, create_file, create_private_folder,
+        create_private_folder_in, disk_of, link, link_in, mark, private_options,
+        private_options_in, restore_rights, user_id, usual_permissions,
     };
     pub use crate::unix::session::{detach, on_stop_signal, shell_word};
 }

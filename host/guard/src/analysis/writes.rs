@@ -5,7 +5,6 @@ use super::calls::Call;
 use super::names::STEPS_PER_SEARCH;
 use super::values::{Value, Values};
 use crate::paths::{Destination, Roots, Text};
-use crate::rules::Rule;
 use crate::rules::python::{Condition, Writer};
 
 /// Asking the file system about one name costs about this many steps.
@@ -107,8 +106,7 @@ impl<'a> Analysis<'a> {
             match self.locate(path, at) {
                 Destination::Inside => {}
                 Destination::Outside(path) if writes == Writes::Yes => {
-                    self.findings
-                        .refuse(at, Rule::Write, &format!("{function} to {path}"));
+                    self.findings.refuse_write(at, function, path);
                 }
                 _ if condition == Condition::PathOrFile => {}
                 _ => self.findings.unchecked_write(at, function),

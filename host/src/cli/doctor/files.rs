@@ -56,7 +56,8 @@ pub fn configuration(paths: &Paths, catalog: &Catalog, report: &mut Report) -> O
         true => report.ok(CHECK, file.display()),
         false => report.suggest(CHECK, "no target is enabled", SETUP),
     }
-    if config.security.allow_dangerous_scripts {
+    let is_required = config.machine.as_ref().is_some_and(|it| it.require_guard);
+    if config.security.allow_dangerous_scripts && !is_required {
         report.note(CHECK, "allow_dangerous_scripts has lifted the script guard");
     }
     Some(config)

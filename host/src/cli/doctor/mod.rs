@@ -4,6 +4,7 @@ mod apps;
 mod clients;
 mod files;
 pub mod kernel;
+mod machine_policy;
 mod report;
 
 use anyhow::{Result, ensure};
@@ -30,12 +31,16 @@ impl Doctor {
         let paths = &environment.paths;
         let mut report = Report::new()?;
         let catalog = environment.catalog()?;
-        let config = files::configuration(paths, &catalog, &mut report);
+        let is_usable = machine_policy::file(paths, &mut report);
+        let config = is_usable
+            .then(|| files::configuration(paths, &catalog, &mut report))
+            .flatten();
         let has_token = files::token(paths, config.as_ref(), &mut report);
         files::audit_log(paths, &mut report);
         files::folders(paths, config.as_ref(), &mut report);
         let record = files::record(paths, &mut report);
         if let Some(config) = &config {
+            machine_policy::targets(config, paths, &mut report);
             apps::older_grants(&catalog, config, paths, &mut report);
             let applications = async {
                 let checker = apps::Checker {

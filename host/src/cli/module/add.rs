@@ -8,7 +8,7 @@ use super::installed::{self, Draft};
 use crate::cli::environment::{Environment, block_on};
 use crate::cli::init::initialise;
 use crate::cli::terminal::{confirm, say};
-use crate::config::Edit;
+use crate::config::{Edit, MachinePolicy};
 use crate::package::{Catalog, Grant, Manifest};
 
 /// Install or update a module, after showing what it can do
@@ -30,6 +30,9 @@ pub struct Add {
 impl Add {
     pub fn run(self, environment: &Environment) -> Result<()> {
         let paths = &environment.paths;
+        if let Some(why) = MachinePolicy::load(paths)?.and_then(|it| it.against_added_modules()) {
+            anyhow::bail!(why);
+        }
         let candidate = Candidate::read(&self.dir, environment)?;
         let name = &candidate.manifest().name;
         // Nothing stays locked while a person reads, or while the compiler runs.
@@ -73,7 +76,7 @@ impl Add {
         for target in enabled {
             say(format!("enabled {target}"))?;
         }
-        say("A hub that is running sees this after a restart.")
+        Ok(())
     }
 }
 

@@ -119,6 +119,16 @@ impl Setup {
                 let mode = mode.context("its module has no mode without a window")?;
                 keys.push((key_path(app, "mode"), mode.name.as_str().into()));
             }
+            // An application that has no other way keeps its private instance.
+            let in_window = manifest
+                .modes
+                .iter()
+                .find(|mode| mode.capability == Capability::Socket);
+            if let Some(mode) =
+                in_window.filter(|_| self.window && app.capability != Capability::Socket)
+            {
+                keys.push((key_path(app, "mode"), mode.name.as_str().into()));
+            }
         }
         for app in own {
             if let Some(number) = self.port {

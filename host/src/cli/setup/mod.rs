@@ -2,6 +2,7 @@
 
 mod apps;
 mod plan;
+mod sharing;
 mod undo;
 
 use std::path::PathBuf;
@@ -12,10 +13,16 @@ use clap::ValueEnum;
 use super::environment::{Environment, block_on};
 use super::init::initialise;
 use super::terminal::{confirm, say};
-use crate::config::Edit;
+use crate::config::{Edit, MachinePolicy};
 use crate::desktop::clients::Client;
 use crate::desktop::files::Record;
 use plan::Plan;
+
+const TWO_WAYS: &str = "\
+There are two ways to work.
+  In the window that you have open (--window), you watch the edits, and scripts have all your rights.
+  In a private instance (--headless), there is no window, and scripts reach only the folders that you share.
+";
 
 /// Connect the applications and MCP clients on this machine to the hub
 #[derive(clap::Args)]
@@ -39,7 +46,7 @@ pub struct Setup {
     #[arg(long = "client", value_name = "NAME", ignore_case = true)]
     clients: Vec<Client>,
     /// Leave the applications alone
-    #[arg(long, conflicts_with_all = ["apps", "headless"])]
+    #[arg(long, conflicts_with_all = ["apps", "headless", "window"])]
     no_apps: bool,
     /// Leave the clients alone
     #[arg(long, conflicts_with = "clients")]
@@ -47,6 +54,12 @@ pub struct Setup {
     /// Let the hub run the applications itself, confined and without a window or an add-on
     #[arg(long)]
     headless: bool,
+    /// Work in the applications that you have open, also those that were set up with --headless
+    #[arg(long, visible_alias = "no-headless", conflicts_with = "headless")]
+    window: bool,
+    /// Let scripts read and write in this folder
+    #[arg(long, value_name = "DIR")]
+    share: Option<PathBuf>,
     /// The port for the bridge of the one --app
     #[arg(long, requires = "apps", value_parser = clap::value_parser!(u16).range(1024..))]
     port: Option<u16>,
@@ -54,12 +67,12 @@ pub struct Setup {
     #[arg(long, value_name = "PATH", requires = "apps")]
     program: Option<PathBuf>,
     /// Take back what setup changed
-    #[arg(long, conflicts_with_all = ["headless", "port", "program"])]
+    #[arg(long, conflicts_with_all = ["headless", "window", "share", "port", "program"])]
     undo: bool,
 }
 
 impl Setup {
-    pub fn run(self, environment: &Environment) -> Result<()> {
+    pub fn run(mut self, environment: &Environment) -> Result<()> {
         if self.undo {
             return self.take_back(environment);
         }
@@ -68,6 +81,13 @@ impl Setup {
             "--port and --program are for one application; name only one --app"
         );
         let paths = &environment.paths;
+        if let Some(policy) = MachinePolicy::load(paths)?.filter(|it| it.confined_only) {
+            ensure!(
+                !self.window,
+                policy.forbids("confined_only", "working in an open window")
+            );
+            self.headless = true;
+        }
         let mut plan = Plan::new(Record::load(paths)?);
         let mut missing = vec![paths.config_file(), paths.token()];
         missing.retain(|it| it.symlink_metadata().is_err());
@@ -84,14 +104,32 @@ impl Setup {
             self.plan_clients(environment, &mut plan)?;
         }
 
-        say(&plan.text)?;
+        if let Some(folder) = &self.share {
+            plan.heading("Your files");
+            plan.change(format!(
+                "let scripts read and write in {}",
+                folder.display()
+            ));
+        }
+
+        say(format!(
+            "{}{}",
+            if self.no_apps { "" } else { TWO_WAYS },
+            plan.text
+        ))?;
         if self.agrees(plan.changes)? {
             // It also keeps a second `setup` from the record.
-            let _lock = Edit::open(paths, &environment.catalog()?)?;
+            let lock = Edit::open(paths, &environment.catalog()?)?;
             initialise(environment, false)?;
             let backups = plan.carry_out(&mut Record::load(paths)?);
             backups.iter().try_for_each(say)?;
-            say("Done. Restart your MCP clients, so that they start the hub afresh.")?;
+            drop(lock);
+            plan.problems.extend(
+                self.offer_a_folder(environment)
+                    .err()
+                    .map(|it| format!("{it:#}")),
+            );
+            say("Done. Restart an MCP client that has not used the hub before.")?;
         }
         if !self.dry_run {
             plan.advice.iter().try_for_each(say)?;

@@ -71,7 +71,7 @@ impl Hub {
         let roots = Roots(target.policy.rights());
         let may_save = script.may_save() || choice.staged.is_some();
         let is_launched = target.launcher().is_some();
-        let is_confined = is_launched && self.config.security.confine;
+        let is_confined = target.is_confined();
         let (store, named) = (self.store(target), script.files().named.clone());
         let policy = target.policy.clone();
         let left = call.clock.left();

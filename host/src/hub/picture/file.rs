@@ -33,7 +33,7 @@ impl Hub {
         if roots.holding(&path).is_none() {
             return Err(Failure::Denied(denied_path::outside(&target.policy, &path)));
         }
-        let (gallery, name) = (self.gallery.clone(), target.name().to_owned());
+        let (gallery, name) = (self.common.gallery.clone(), target.name().to_owned());
         let (region, max_size, shown) =
             (framing.region, framing.max_size, path.display().to_string());
         let show = move || -> Result<_> {

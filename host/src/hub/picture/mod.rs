@@ -80,7 +80,10 @@ impl Drawing<'_> {
             _ => self.part(framing, &first, framing.max_size).await?,
         };
         let Some(png) = png else { return Ok(None) };
-        let (gallery, name) = (Arc::clone(&self.hub.gallery), self.target.name().to_owned());
+        let (gallery, name) = (
+            Arc::clone(&self.hub.common.gallery),
+            self.target.name().to_owned(),
+        );
         let (max_size, is_detail) = (framing.max_size, framing.region.is_some());
         Ok(Some(
             blocking(move || gallery.keep(&name, png, max_size, is_detail)).await?,

@@ -5,6 +5,7 @@
 //!                               └─ supervisor ─┘  ┊  sandbox
 //! ```
 
+mod changes;
 mod control;
 mod heap;
 mod sandbox;
@@ -12,6 +13,7 @@ mod supervisor;
 mod system;
 mod tree;
 
+pub use changes::Watcher;
 pub use heap::{configure_heap, trim_heap};
 pub use sandbox::{is_system_readable, sandbox_version};
 pub use supervisor::disk::walk as disk_usage;

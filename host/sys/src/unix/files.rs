@@ -106,3 +106,6 @@ pub fn private_options_in(options: &mut handles::OpenOptions) -> &mut handles::O
 pub fn link_in(dir: &handles::Dir, destination: &Path, name: &str) -> io::Result<()> {
     dir.symlink_contents(destination, name)
 }
+
+/// Where the administrator keeps settings for all users.
+pub const MACHINE_SETTINGS: &str = "/etc";
