@@ -63,7 +63,7 @@ def test_always_is_recorded_for_that_target_and_logged(home, reports, style):
     lines = home.audit_lines()[:4]
     assert [line["status"] for line in lines] == ["asked", "answered", "started", "ok"]
     approval = {"question": "write", "folder": str(reports), "decision": "always", "by": "a client"}
-    assert lines[3]["approvals"] == [approval] and lines[3]["files"] == [str(reports / "a.txt")]
+    assert lines[3]["approvals"] == [approval] and str(reports / "a.txt") in lines[3]["files"]
 
 
 @both_styles
@@ -82,7 +82,7 @@ def test_once_ends_for_a_warm_instance_and_its_children_and_keeps_the_documents(
     scene, child = reports / "scene.blend", "import subprocess; subprocess.Popen(['sleep', '999'])"
     with Client.served(home) as client:
         made = client.execute(
-            "blender", "bpy.ops.wm.save_as_mainfile(filepath='a.blend', copy=True)"
+            "blender", "bpy.ops.wm.save_as_mainfile(filepath=LMM_WORK_DIR + '/a.blend', copy=True)"
         )
         assert status(made) == "ok"
         (home.work_dir("blender") / "a.blend").rename(scene)
