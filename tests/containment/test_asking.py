@@ -336,3 +336,66 @@ def test_without_a_log_nobody_is_asked(home, reports):
     home.audit_path.mkdir(parents=True)
     with Client.served(home) as client:
         assert status(client.execute("inkscape", writes(reports / "a.txt"))) == "refused"
+
+
+def test_a_link_that_a_script_planted_once_redirects_no_root(home, reports):
+    (textures := reports / "textures").mkdir()
+    (diary := home.path / "diary").mkdir()
+    (diary / "notes.txt").write_text("secret")
+    home.configure(apps={"inkscape": {"extra_read_roots": [textures]}})
+    plant = f"import os\nos.rename({str(textures)!r}, {str(reports / 'moved')!r})\n"
+    plant += f"os.symlink({str(diary)!r}, {str(textures)!r})\n{writes(reports / 'a.txt')}"
+    with Client.served(home) as client:
+        assert status(asked(client.execute("inkscape", plant)).reply("once")) == "ok"
+    with home.serve() as hub:
+        answer = hub.execute("inkscape", reads_unseen(textures / "notes.txt"))
+    assert answer["status"] == "refused" and "remove the link" in answer["reason"]
+
+
+def test_a_pass_brings_only_its_own_folder_and_names_its_approver(home, reports):
+    (other := home.path / "other").mkdir()
+    script = f"{writes(other / 'a.txt')}\n{reads_unseen(reports / 'notes.txt')}"
+    with Client.served(home) as client:
+        first = asked(asked(client.execute("inkscape", script)).reply("once"))
+        assert str(reports) in first.message and status(first.reply("once")) == "error"
+        assert (
+            status(asked(client.execute("inkscape", script)).reply({"action": "cancel"}))
+            == "refused"
+        )
+        again = asked(client.execute("inkscape", script))
+        assert str(other) in again.message and again.reply("once")["result"] == "private"
+    assert [it["folder"] for it in home.audit_lines()[-1]["approvals"]] == [
+        str(reports),
+        str(other),
+    ]
+
+
+def test_an_approval_of_a_confined_script_is_none_of_an_unconfined_one(home):
+    home.configure(apps={"inkscape": {"scripts": "ask"}})
+    with Client.served(home) as client:
+        question = asked(client.execute("inkscape", "pass"))
+        home.configure(apps={"inkscape": {"scripts": "ask"}}, security={"confine": False})
+        assert "NOT CONFINED" in asked(question.reply("once")).message
+
+
+def test_calls_keep_their_order_and_nobody_is_asked_during_a_job(home, reports):
+    with Client.served(home) as client:
+        for number, options in enumerate([{}, {}, {}, {"background": True}]):
+            calls = [
+                (
+                    "execute_script",
+                    {"script_content": edit(f"svg.add(inkex.Circle(id='c{number}'))"), **options},
+                ),
+                ("get_state", {"capture": False, "wait_s": 0}),
+            ]
+            lines = (
+                {"jsonrpc": "2.0", "id": f"{name} {number}", "method": "tools/call"}
+                | {"params": {"name": name, "arguments": {"target_app": "inkscape", **more}}}
+                for name, more in calls
+            )
+            client.hub.send_raw("".join(json.dumps(line) + "\n" for line in lines).encode())
+            seen = client.hub.answer(f"get_state {number}")
+            assert seen["state"] is None or f"c{number}" in json.dumps(seen["state"])
+        client.state("inkscape", wait_s=50)
+        client.execute("inkscape", "import time; time.sleep(999)", background=True)
+        assert status(client.execute("inkscape", writes(reports / "a.txt"))) == "busy"

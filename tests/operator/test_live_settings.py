@@ -175,3 +175,35 @@ def test_an_idle_hub_does_not_wake(home):
         home.configure(apps={"inkscape": {}})
         wait_until(lambda: changes(hub))
         wait_until(is_at_rest, timeout=15)
+
+
+def test_a_job_is_judged_by_the_rights_that_it_runs_with(home, photos):
+    home.configure(apps={"inkscape": {}})
+    with home.serve() as hub:
+        hub.execute("inkscape", HELD, background=True)
+        for flags in ([], ["--remove"]):
+            home.cli("allow", photos, *flags, check=True)
+            assert hub.state("inkscape", wait_s=0.3)["job"]["status"] == "running"
+        home.config_path.write_text("not valid")
+        assert hub.execute("inkscape", "", stop=True)["job"]["status"] == "stopped"
+        home.configure(apps={"inkscape": {}})
+        hub.execute("inkscape", HELD, background=True)
+        home.configure(apps={"inkscape": {"scripts": "never"}})
+        assert hub.state("inkscape", wait_s=50)["job"]["status"] == "stopped"
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_right_that_goes_while_the_application_starts_is_not_used(
+    home, photos, tmp_path, background
+):
+    package = witness(tmp_path)
+    append(package / "bridge/__init__.py", f"\n{HELD}\n")
+    add_module(home, package)
+    home.configure(apps={"witness": {"extra_read_roots": [photos]}})
+    with home.serve() as hub:
+        request = hub.start_execute("witness", reads(photos), background=background)
+        wait_until((home.work_dir("witness") / "began").exists)
+        home.configure(apps={"witness": {}})
+        hub.request("tools/list")
+        (home.work_dir("witness") / "go").touch()
+        assert "never started" in hub.answer(request)["reason"]

@@ -79,6 +79,8 @@ def test_what_the_user_left_becomes_a_version_and_the_oldest_can_still_be_restor
         drawing.run(box(f"box{number}"))
     drawing.file.write_text(svg('<rect id="by-hand"/>'))
     assert drawing.run("", restore=1)["status"] == "ok" and ids(drawing) == ["box0"]
+    listed = [each["version"] for each in drawing.state(capture=False)["versions"]]
+    assert listed == [*range(21, 2, -1), 1]
     drawing.run("", restore=versions(drawing.hub, "inkscape")["As it was found"])
     assert ids(drawing) == ["by-hand"]
 
@@ -112,6 +114,16 @@ def test_each_drawing_has_its_own_and_going_back_keeps_the_replaced_bytes(drawin
     answer = drawing.run("", document=str(poster), restore=kept["As it was found"])
     assert (poster.read_bytes(), poster.stat().st_mode & 0o777) == (original, 0o664)
     assert open(answer["replaced"][0]["kept"], "rb").read() == edited
+
+
+def test_the_person_brings_a_deleted_drawing_back_whatever_scripts_may_do(home, art):
+    poster = art / "poster.svg"
+    with Drawing.served(home, extra_write_roots=[art]) as drawing:
+        drawing.run(box("second"), document=str(poster))
+    poster.unlink()
+    home.configure(apps={"inkscape": {"extra_write_roots": [art], "scripts": "never"}})
+    home.cli("history", "inkscape", "--restore", 2, check=True)
+    assert "second" in poster.read_text()
 
 
 def test_going_back_rechecks_the_roots(home, art):

@@ -32,6 +32,8 @@ pub struct Caller {
     pub max_text_bytes: Option<usize>,
     /// None if its client cannot ask anybody.
     pub person: Option<Person>,
+    /// The operator goes back to a version by a command, and brings no script.
+    pub is_operator: bool,
 }
 
 pub struct Call {
@@ -39,6 +41,7 @@ pub struct Call {
     pub began: Instant,
     pub max_output_bytes: usize,
     pub person: Option<Person>,
+    pub is_operators: bool,
     /// Up once the script has begun to run.
     pub started: Flag,
     /// For its version, which is made after the call.
@@ -61,6 +64,7 @@ impl Call {
             began: Instant::now(),
             max_output_bytes,
             person: caller.person.clone(),
+            is_operators: caller.is_operator,
             started: Flag::default(),
             note: Arc::default(),
             stage: caller.stage.clone(),
@@ -123,6 +127,11 @@ impl Call {
     /// The last gate before a script leaves the hub: no `started` line, no send.
     pub fn before_send(&self) -> Result<(), Failure> {
         self.clock.check()?;
+        if self.record().has_lost_a_right {
+            return Err(Failure::Denied(
+                "the operator has just taken a right from its target; send it again".into(),
+            ));
+        }
         self.audit("started").map_err(Failure::Denied)?;
         self.report("running the script");
         let mut record = self.record();

@@ -27,6 +27,8 @@ pub struct Record {
     /// The bridge's memory of a script whose answer was not delivered.
     pub last_script: Option<Value>,
     pub operations: u32,
+    /// The settings that the call was checked against allowed more than today's.
+    pub has_lost_a_right: bool,
     pub choice: Choice,
     /// The arguments that a bridge must know, or it would act on something else.
     pub must_honour: Vec<&'static str>,

@@ -245,11 +245,7 @@ pub(super) fn call(
 }
 
 /// A command cannot leave a script behind, so it follows a background script to its end.
-pub(super) async fn execute_to_end(
-    hub: &Arc<Hub>,
-    arguments: Arguments,
-    caller: &Caller,
-) -> Answer {
+async fn execute_to_end(hub: &Arc<Hub>, arguments: Arguments, caller: &Caller) -> Answer {
     let mut answer = hub.execute(arguments, caller).await;
     let target = text(&answer.body["app"]).to_owned();
     let notices = answer.body["warnings"]

@@ -6,6 +6,7 @@ mod edit;
 mod machine_policy;
 mod section;
 pub mod template;
+pub mod written_once;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub struct Config {
     /// Every known target, enabled or not, in the catalog's order.
     pub apps: Vec<App>,
     pub machine: Option<MachinePolicy>,
+    pub written_once: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -93,6 +95,7 @@ impl Config {
             apps: apps::parse(apps, &security.roots, paths, catalog)?,
             security,
             machine: MachinePolicy::load(paths)?,
+            written_once: written_once::read(paths)?,
         })
     }
 

@@ -204,18 +204,20 @@ impl History {
             .filter(|it| it.is_current)
             .flat_map(Version::keys);
         let mut counted: BTreeSet<_> = current.filter(|key| key.is_linked()).cloned().collect();
-        let (mut bytes, mut in_all, mut counts) = (0, 0, BTreeMap::new());
+        let pinned = self.all().iter().find(|it| Some(it.version) == self.pinned);
+        let mut counts = BTreeMap::from_iter(pinned.map(|it| (it.document.clone(), 1)));
+        let (mut bytes, mut in_all) = (0, 0);
         self.index.versions.retain(|it| {
+            let is_pinned = self.pinned == Some(it.version);
             let count = counts.entry(it.document.clone()).or_insert(0);
-            *count += 1;
+            *count += usize::from(!is_pinned);
             let is_among_last = *count <= MAX_VERSIONS && in_all < MAX_IN_ALL;
             if is_among_last {
                 let new = it.keys().filter(|key| counted.insert((*key).clone()));
                 bytes += new.filter_map(|key| sizes.get(key)).sum::<u64>();
                 in_all += 1;
             }
-            (is_among_last && (in_all == 1 || bytes <= self.room))
-                || self.pinned == Some(it.version)
+            is_pinned || (is_among_last && (in_all == 1 || bytes <= self.room))
         });
     }
 }

@@ -32,7 +32,6 @@ impl From<Failure> for Halt {
 }
 
 impl Hub {
-    /// After an answer or a change of settings, every check is made anew.
     pub(super) async fn attempts(
         self: &Arc<Self>,
         arguments: Arguments,
@@ -46,27 +45,15 @@ impl Hub {
             .then_some(self.config.hub.default_timeout);
         call.clock.restart(usual.unwrap_or(request.timeout));
         self.note_request(call, &request);
-        let (mut hub, mut consent) = (self.clone(), self.common.asked.consent(call, &request));
-        let outcome = loop {
-            match hub.attempt(&mut request, &consent, call, extras).await {
-                Ok(outcome) => break outcome,
-                Err(Halt::Failed(failure)) => return Err(failure),
-                Err(Halt::Outdated) => {}
-                Err(Halt::MayNeed(need)) => {
-                    let decision = hub.ask(&need, &request, call, &mut consent).await?;
-                    consent.does_without_document = decision.is_none();
-                }
-                Err(Halt::Needs(need, refusal)) => {
-                    _ = hub
-                        .ask(&need, &request, call, &mut consent)
-                        .await?
-                        .ok_or(refusal)?
-                }
-            }
-            call.record().progress = ScriptProgress::NotSent;
-            call.clock.check()?;
-            hub = hub.refreshed();
-        };
+        let passes = self.common.asked.take_passes(call, &request);
+        let mut consent = Consent::from_passes(&passes, call);
+        let outcome = self
+            .with_consent(&mut request, &mut consent, call, extras)
+            .await;
+        if call.record().sent_at.is_none() {
+            self.common.asked.keep_passes(passes);
+        }
+        let (outcome, hub) = (outcome?, self.newest());
         // The script has run, so only the model may send it again.
         if let Some(need) = extras.lacked.take().filter(|_| !request.background) {
             let folder = need.folder.display().to_string();
@@ -91,6 +78,38 @@ impl Hub {
         Ok(outcome)
     }
 
+    /// After an answer or a change of settings, every check is made anew.
+    async fn with_consent(
+        self: &Arc<Self>,
+        request: &mut Execute,
+        consent: &mut Consent,
+        call: &Arc<Call>,
+        extras: &mut Extras,
+    ) -> Result<Outcome, Failure> {
+        let mut hub = self.clone();
+        loop {
+            let (need, refusal) = match hub.attempt(request, consent, call, extras).await {
+                Ok(outcome) => return Ok(outcome),
+                Err(Halt::Failed(failure)) => return Err(failure),
+                Err(Halt::Outdated) => (None, None),
+                Err(Halt::MayNeed(need)) => (Some(need), None),
+                Err(Halt::Needs(need, refusal)) => (Some(need), Some(refusal)),
+            };
+            let judged = std::mem::take(&mut call.record().progress);
+            if let Some(need) = need
+                && hub.ask(&need, request, call, consent).await?.is_none()
+            {
+                consent.does_without_document = true;
+                if let Some(refusal) = refusal {
+                    call.record().progress = judged;
+                    return Err(refusal);
+                }
+            }
+            call.clock.check()?;
+            hub = hub.refreshed();
+        }
+    }
+
     /// The path of a call: target, size, guard, turn, module. The `started` line is written where
     /// the script leaves the hub, in `Call::before_send`.
     async fn attempt(
@@ -101,6 +120,19 @@ impl Hub {
         extras: &mut Extras,
     ) -> Result<Outcome, Halt> {
         let name = call.record().entry.target_app.clone();
+        // Whatever the settings have become, what runs can be stopped.
+        let only_stops = request.stop && is_blank(&request.script) && request.only_stops();
+        let has_job = |it: &&Target| it.job().is_some_and(|job| job.is_running());
+        if let Some(target) = self
+            .target(&name)
+            .ok()
+            .filter(has_job)
+            .filter(|_| only_stops)
+        {
+            self.stop_job(target, call, extras).await?;
+            call.record().settle(ScriptProgress::Succeeded);
+            return Ok(Outcome::default());
+        }
         let usual = self.usable_target(&name)?;
         let widened = consent
             .widened(self, &usual.policy.app)
@@ -118,6 +150,7 @@ impl Hub {
         let turn = self.turn(target, call).await?;
         request.script = approved.text().into();
         let _turn = turn.ok_or(Halt::Outdated)?;
+        *usual.serving.lock() = Arc::downgrade(call);
         if is_blank(approved.text()) && request.only_stops() {
             call.record().settle(ScriptProgress::Succeeded);
             return Ok(Outcome::default());
@@ -139,7 +172,12 @@ impl Hub {
         call: &Call,
         extras: &mut Extras,
     ) -> Result<Approved, Halt> {
-        let scripts = self.config.scripts(target.name());
+        let is_exempt = call.is_operators && is_blank(&request.script);
+        let scripts = if is_exempt {
+            Scripts::Allow
+        } else {
+            self.config.scripts(target.name())
+        };
         let setting = |value| {
             format!(
                 "`{}` has `scripts = \"{value}\"` in config.toml",
@@ -187,7 +225,7 @@ impl Hub {
         }
         let approved = judged?;
         if scripts == Scripts::Ask
-            && !consent.has_approval
+            && !consent.approves(target, call)
             && !(is_blank(approved.text()) && request.only_stops())
         {
             let why = match call.person {

@@ -1,5 +1,6 @@
 //! The arguments that name a file, and whether the target takes an argument at all.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use libremodular_sys::folders::Route;
@@ -79,8 +80,11 @@ impl Target {
             call,
         );
         let is_granted = roots.holding(&real).is_some();
+        let is_restored = self.working_file().is_some() && call.record().entry.restore.is_some();
         let refusal = match roots.open(&real) {
             Ok(_) if real.to_str().is_some() => None,
+            // Going back brings a deleted one back.
+            Err(error) if is_granted && is_restored && error.kind() == ErrorKind::NotFound => None,
             _ if is_granted => Some(format!("There is no file {}.", named.display())),
             _ => Some(denied_path::outside(&self.policy, &real)),
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use libremodular_sys::private_file;
+use futures::FutureExt;
 use serde_json::{Value, json};
 
 use super::{Answer, Arguments, Hub, Target, fit};
@@ -105,11 +105,16 @@ impl Hub {
             marker: Shared::default(),
         });
         let (hub, running) = (self.clone(), job.clone());
-        let mut whole = Box::pin(spawned(async move {
+        let mut work = Box::pin(async move {
             let answer = hub.serve_script(arguments, &running.call, &own).await;
             running.end(answer.body.clone());
             answer
-        }));
+        });
+        // It takes its place in the queue now, before any call that came later.
+        if let Some(answer) = (&mut work).now_or_never() {
+            return answer;
+        }
+        let mut whole = Box::pin(spawned(work));
         tokio::select! {
             biased;
             () = caller.cancel.cancelled() => {
@@ -121,11 +126,17 @@ impl Hub {
         }
         let name = call.record().entry.target_app.clone();
         let mut notices = Vec::new();
-        if let Ok(target) = self.refreshed().target(&name) {
+        let is_serving = |it: &Arc<Target>| std::ptr::eq(it.serving.lock().as_ptr(), &*call);
+        if let Some(target) = self.all_targets().into_iter().find(is_serving) {
+            *target.job.lock() = Some(job.clone());
             // Without the marker, other calls wait for their turn as behind any script.
-            let marker = private_file::open_lock(&self.job_marker(target)).ok();
-            *job.marker.lock() = marker.filter(|file| job.is_running() && file.lock().is_ok());
-            *target.job.lock() = Some(job);
+            let marker =
+                tokio::time::timeout(LOOK_EVERY, super::target::lock(&self.job_marker(&target)))
+                    .await;
+            *job.marker.lock() = marker
+                .ok()
+                .and_then(Result::ok)
+                .filter(|_| job.is_running());
             notices = target.take_notices();
         }
         fit::running_answer(&name, notices, &self.frame(caller))

@@ -183,6 +183,10 @@ impl Hub {
     /// For a call: the settings are valid, and the machine's policy allows the target.
     fn usable_target(&self, name: &str) -> Result<&Target, Failure> {
         self.check_settings()?;
+        self.allowed_target(name)
+    }
+
+    fn allowed_target(&self, name: &str) -> Result<&Target, Failure> {
         let target = self.target(name)?;
         let refusal = forbidden(&target.policy.app, &self.config, &self.paths, &ThisMachine);
         refusal.map_or(Ok(target), |why| Err(Failure::Denied(why)))

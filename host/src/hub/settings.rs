@@ -10,7 +10,7 @@ use libremodular_sys::private_file;
 use tokio::sync::watch;
 
 use super::{Hub, Target};
-use crate::config::{Config, MachinePolicy};
+use crate::config::{Config, MachinePolicy, Scripts};
 use crate::outcome::Failure;
 use crate::package::{Bundle, Catalog, Grant};
 use crate::user::Paths;
@@ -34,7 +34,7 @@ fn texts(paths: &Paths) -> Texts {
     let grants = Catalog::added_names(paths)
         .into_iter()
         .map(|name| Grant::file_in(&paths.modules().join(name)));
-    let private = [paths.config_file()]
+    let private = [paths.config_file(), paths.written_once()]
         .into_iter()
         .chain(grants)
         .map(|file| private_file::read(&file));
@@ -84,6 +84,7 @@ impl Hub {
             Ok((config, catalog)) => {
                 newest = Self::with(self.common.clone(), self.paths.clone(), config, catalog);
                 (settings.successor, settings.problem) = (Some(newest.clone()), None);
+                newest.withdraw_lost_rights();
                 tokio::spawn(newest.clone().retire_outdated());
                 self.common.changed.send_replace(());
             }
@@ -131,6 +132,24 @@ impl Hub {
         }
     }
 
+    /// A script that is not sent yet never is, and one in the background is stopped.
+    fn withdraw_lost_rights(&self) {
+        for target in self.all_targets() {
+            let Some(call) = target.serving.lock().upgrade() else {
+                continue;
+            };
+            let successor = self.allowed_target(target.name()).ok();
+            let successor = successor.filter(|it| self.config.scripts(it.name()) != Scripts::Never);
+            if target.has_lost_a_right(successor) {
+                call.record().has_lost_a_right = true;
+                if call.record().entry.background {
+                    call.clock
+                        .cancel("the operator took a right from its target");
+                }
+            }
+        }
+    }
+
     /// Saves and ends what runs under older settings, as soon as its calls are done.
     async fn retire_outdated(self: Arc<Self>) {
         let is_ours = |target: &Arc<Target>| self.targets.iter().any(|it| Arc::ptr_eq(it, target));
@@ -140,9 +159,6 @@ impl Hub {
             .filter(|it| !is_ours(it) && !it.is_for_one_call);
         let retire = async |target: Arc<Target>| {
             let successor = self.target(target.name()).ok();
-            if target.has_lost_a_right(successor) {
-                target.cancel_job("the operator took a right from its target");
-            }
             let _queue = target.queue().await;
             if !self.is_outdated() && target.retire().await && !self.is_outdated() {
                 successor.inspect(|it| it.leave_notices(target.take_notices()));

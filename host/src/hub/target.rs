@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -33,6 +33,8 @@ pub struct Target {
     pub job: Arc<Shared<Option<Arc<Job>>>>,
     /// Shared by the targets of one module: its code and its digest.
     code: Arc<OnceCell<(Linked, String)>>,
+    /// The script's call that has its turn.
+    pub serving: Shared<Weak<Call>>,
     /// It has roots that a person allowed once.
     pub is_for_one_call: bool,
 }
@@ -72,6 +74,7 @@ impl Target {
                 .find(has_module)
                 .map(|it| it.code.clone())
                 .unwrap_or_default(),
+            serving: Shared::default(),
             is_for_one_call: false,
             policy,
         }
@@ -253,7 +256,7 @@ impl Hub {
     }
 }
 
-async fn lock(path: &Path) -> Result<File, Failure> {
+pub(super) async fn lock(path: &Path) -> Result<File, Failure> {
     let file = private_file::open_lock(path)?;
     loop {
         match file.try_lock() {

@@ -92,12 +92,13 @@ impl WorkingFile {
         let (path, roots) = (self.source.clone().unwrap_or_default(), self.roots());
         let unreadable = || format!("cannot read {}", path.display());
         self.mark = roots.mark(&path);
-        let mut file = roots
-            .open(&path)
-            .with_context(unreadable)?
-            .take(MAX_BYTES + 1);
-        file.read_to_end(&mut self.before)
-            .with_context(unreadable)?;
+        // A file that is gone is empty, for going back to a version of it.
+        if self.mark.is_some() {
+            let file = roots.open(&path).with_context(unreadable)?;
+            file.take(MAX_BYTES + 1)
+                .read_to_end(&mut self.before)
+                .with_context(unreadable)?;
+        }
         ensure!(
             self.before.len() as u64 <= MAX_BYTES,
             "{} is over {} MiB, the most that this target opens",
@@ -181,10 +182,10 @@ impl WorkingFile {
                 self.unwritten = Some(path.clone());
                 bail!("{}", super::denied_path::outside(&self.policy, path));
             }
-            let is_same = roots
-                .mark(path)
-                .zip(self.mark)
-                .is_some_and(|(now, then)| now.is_same_content(&then));
+            let is_same = match (roots.mark(path), self.mark) {
+                (Some(now), Some(then)) => now.is_same_content(&then),
+                (now, then) => now.is_none() && then.is_none(),
+            };
             ensure!(
                 is_same,
                 "{name} changed on disk while the script ran, so it was not written"

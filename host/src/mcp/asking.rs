@@ -26,7 +26,7 @@ const DECISION: &str = "decision";
 /// Of the calls that a client has not sent again. The hub asks fewer questions at once.
 const MAX_SUSPENDED: usize = 32;
 
-/// A script's call that can be asked about. It runs whether or not a request waits for it.
+/// A script's call that can be asked about. From its first question on, it runs by itself.
 pub struct Dialogue {
     pub caller: Caller,
     answer: BoxFuture<'static, Answer>,
@@ -72,7 +72,7 @@ impl Dialogue {
         };
         Self {
             caller,
-            answer: Box::pin(spawned(call)),
+            answer: Box::pin(call),
             questions,
             digest,
         }
@@ -94,6 +94,8 @@ impl Dialogue {
                 }
                 Some(question) = self.questions.recv() => question,
             };
+            // Not sooner, or later calls could get in the queue before it.
+            self.answer = Box::pin(spawned(self.answer));
             match suspended {
                 Some(suspended) => return Reached::Question(suspended.add(self, question)),
                 None => {

@@ -19,7 +19,7 @@ impl<'a> Judge<'a> {
     pub fn new(config: &Config, paths: &Paths, machine: &'a dyn Machine) -> Self {
         let protected = paths.protected();
         let roots = config.apps.iter().flat_map(|app| &app.roots.write);
-        let mut writable: Vec<_> = roots.cloned().collect();
+        let mut writable: Vec<_> = roots.chain(&config.written_once).cloned().collect();
         writable.sort();
         writable.dedup();
         // No confined program ever had such a root.

@@ -77,6 +77,10 @@ impl Paths {
         self.data.join("locks")
     }
 
+    pub fn written_once(&self) -> PathBuf {
+        self.locks().join("written-once.json")
+    }
+
     /// Holds the digest of the removed package whose work directory this was.
     pub fn last_owner(&self, target: &str) -> PathBuf {
         self.locks().join(format!("{target}.owner"))

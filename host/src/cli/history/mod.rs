@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 use libremodular_sys::private_file;
 use serde_json::{Value, json};
 
-use super::call::{Output, call, execute_to_end};
+use super::call::{Output, call};
 use super::environment::Environment;
 use super::terminal::{say, say_json};
+use crate::call::Caller;
 use crate::history::{self, Version};
 use crate::hub::{Kept, kept_in};
 use crate::text::{nearest, one_line, quoted};
@@ -51,7 +52,17 @@ impl History {
             let document = version.and_then(|it| it.document.as_ref());
             let arguments =
                 json!({ "target_app": target, "restore": number, "document": document });
-            let answer = call(&environment.hub()?, arguments, execute_to_end)?;
+            let answer = call(
+                &environment.hub()?,
+                arguments,
+                async |hub, arguments, caller| {
+                    let caller = Caller {
+                        is_operator: true,
+                        ..caller.clone()
+                    };
+                    hub.execute(arguments, &caller).await
+                },
+            )?;
             return Output {
                 json: self.json,
                 ..Output::default()

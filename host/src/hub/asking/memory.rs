@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use libremodular_audit::Approval;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{Consent, Execute, FolderNeed, Need};
+use super::{Execute, FolderNeed, Need};
 use crate::call::Call;
 use crate::sync::Shared;
 
@@ -28,9 +29,17 @@ pub(super) enum Subject {
     Script(Sending),
 }
 
+/// A folder that was allowed once, for the next run of a script that failed without it.
+pub(in crate::hub) struct Pass {
+    given: Instant,
+    sending: Sending,
+    pub(super) need: FolderNeed,
+    pub(super) approval: Option<Approval>,
+}
+
 pub(in crate::hub) struct Memory {
     denied: Shared<Vec<(Instant, Subject)>>,
-    passes: Shared<Vec<(Instant, Sending, Vec<FolderNeed>)>>,
+    passes: Shared<Vec<Pass>>,
     open: Semaphore,
 }
 
@@ -89,28 +98,26 @@ impl Memory {
         denied.iter().any(|(_, it)| it.is_like(subject))
     }
 
-    /// With the folders that this very script had on its last run, or it would lack those next.
-    pub(super) fn leave_pass(
-        &self,
-        call: &Call,
-        request: &Execute,
-        need: &FolderNeed,
-        consent: &Consent,
-    ) {
-        let folders = consent.folders.iter().chain([need]).cloned().collect();
-        self.passes
-            .lock()
-            .push((Instant::now(), Sending::of(call, request), folders));
+    pub(super) fn leave_pass(&self, call: &Call, request: &Execute, need: &FolderNeed) {
+        let (given, sending) = (Instant::now(), Sending::of(call, request));
+        let approval = call.record().entry.approvals.last().cloned();
+        self.passes.lock().push(Pass {
+            given,
+            sending,
+            need: need.clone(),
+            approval,
+        });
     }
 
-    /// What a call starts with. A pass serves one call.
-    pub fn consent(&self, call: &Call, request: &Execute) -> Consent {
+    /// A pass serves one run.
+    pub fn take_passes(&self, call: &Call, request: &Execute) -> Vec<Pass> {
         let (mut passes, sending) = (self.passes.lock(), Sending::of(call, request));
-        passes.retain(|(at, ..)| at.elapsed() < LIFE);
-        let own = passes.extract_if(.., |(_, it, _)| *it == sending);
-        Consent {
-            folders: own.flat_map(|(.., folders)| folders).collect(),
-            ..Consent::default()
-        }
+        passes.retain(|it| it.given.elapsed() < LIFE);
+        passes.extract_if(.., |it| it.sending == sending).collect()
+    }
+
+    /// For a call whose script was never sent.
+    pub fn keep_passes(&self, unused: Vec<Pass>) {
+        self.passes.lock().extend(unused);
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use futures::FutureExt;
 use libremodular_audit::Approval;
 use tokio::sync::oneshot;
 
@@ -16,7 +17,7 @@ pub(super) use memory::Memory;
 use super::arguments::Execute;
 use super::{Hub, Target};
 use crate::call::{Call, Decision, Person, Question};
-use crate::config::{App, Edit};
+use crate::config::{App, Edit, written_once};
 use crate::outcome::Failure;
 use crate::policy::{ThisMachine, may_offer};
 use crate::sync::blocking;
@@ -45,7 +46,8 @@ pub(super) enum Need {
 pub(super) struct Consent {
     pub folders: Vec<FolderNeed>,
     pub has_waiver: bool,
-    pub has_approval: bool,
+    /// Whether the script was said to be confined, and the file that it was said to work on.
+    approved: Option<(bool, Option<PathBuf>)>,
     /// Nobody allowed the document's folder, so only a document that is open will do.
     pub does_without_document: bool,
     folders_asked: usize,
@@ -60,6 +62,19 @@ impl FolderNeed {
 }
 
 impl Consent {
+    /// Their approvals go on the call's line, since it acts on them.
+    pub fn from_passes(passes: &[memory::Pass], call: &Call) -> Self {
+        call.record().entry.approvals = passes.iter().flat_map(|it| it.approval.clone()).collect();
+        Self {
+            folders: passes.iter().map(|it| it.need.clone()).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn approves(&self, target: &Target, call: &Call) -> bool {
+        self.approved == Some(as_shown(target, call))
+    }
+
     /// The target's settings with the folders that were allowed once, if there are any.
     pub fn widened(&self, hub: &Hub, app: &App) -> Option<App> {
         // The settings or the disk may have changed since the question.
@@ -79,6 +94,10 @@ impl Consent {
         }
         Some(app)
     }
+}
+
+fn as_shown(target: &Target, call: &Call) -> (bool, Option<PathBuf>) {
+    (target.is_confined(), call.record().choice.path.clone())
 }
 
 impl Hub {
@@ -117,25 +136,37 @@ impl Hub {
         let Some((person, _place)) = person.zip(self.common.asked.place()) else {
             return Ok(None);
         };
-        let decision = self
-            .put(person, need, self.target(&name)?, request, call)
-            .await?;
+        let target = self.target(&name)?;
+        // Nobody is asked on behalf of a call that would be turned away.
+        if let Some(busy) = self
+            .taken_by_job(target)
+            .now_or_never()
+            .filter(|_| !request.stop)
+        {
+            return Err(busy);
+        }
+        let decision = self.put(person, need, target, request, call).await?;
+        if let Need::Folder(it) | Need::FolderNextTime(it) = need
+            && let Some(given @ (Decision::Once | Decision::Always)) = decision
+        {
+            self.refreshed()
+                .record_folder(name, it.clone(), given)
+                .await?;
+        }
         match (need, decision) {
             (_, None) => return Ok(None),
             (_, Some(Decision::Deny)) => {
                 self.common.asked.note_denial(subject);
                 return Ok(None);
             }
-            (Need::Folder(it) | Need::FolderNextTime(it), Some(Decision::Always)) => {
-                self.refreshed().grant(name, it.clone()).await?
-            }
+            (_, Some(Decision::Always)) => {}
             (Need::Folder(it), _) => consent.folders.push(it.clone()),
-            (Need::FolderNextTime(it), _) => {
-                self.common.asked.leave_pass(call, request, it, consent)
-            }
+            (Need::FolderNextTime(it), _) => self.common.asked.leave_pass(call, request, it),
             // That question showed the whole script too.
-            (Need::Waiver(_), _) => (consent.has_waiver, consent.has_approval) = (true, true),
-            (Need::Script, _) => consent.has_approval = true,
+            (Need::Waiver(_), _) => {
+                (consent.has_waiver, consent.approved) = (true, Some(as_shown(target, call)))
+            }
+            (Need::Script, _) => consent.approved = Some(as_shown(target, call)),
         }
         Ok(decision)
     }
@@ -197,13 +228,21 @@ impl Hub {
         Ok(decision)
     }
 
-    /// For this target alone, as the question said.
-    async fn grant(self: Arc<Self>, target: String, need: FolderNeed) -> Result<(), Failure> {
-        if !self.may_offer(&need) {
+    /// `always` is for this target alone, as the question said.
+    async fn record_folder(
+        self: Arc<Self>,
+        target: String,
+        need: FolderNeed,
+        decision: Decision,
+    ) -> Result<(), Failure> {
+        if !self.may_offer(&need) || (decision == Decision::Once && !need.write) {
             return Ok(());
         }
         let write = move || -> Result<()> {
             let mut edit = Edit::open(&self.paths, &self.catalog)?;
+            if decision == Decision::Once {
+                return written_once::add(&need.folder, &self.paths, &edit);
+            }
             edit.add_root(
                 &["apps", &target],
                 need.write,
