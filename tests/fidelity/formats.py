@@ -57,8 +57,7 @@ FORMATS = [
     Format(GIMP, "scan.png", make.png16, read_pictures.png, (*PNG_MARKS, PROFILE_NAME)),
     Format(KRITA, "painting.kra", make.kra, read_pictures.kra, (EDIT, "filtermask", "clonelayer")),
     Format(KRITA, "poster.psd", make.psd, read_pictures.psd, PSD_MARKS),
-    # Krita's own `save` converts it to sRGB, so a lost profile shows in the pixels.
-    Format(KRITA, "scan.png", make.png16, read_pictures.png, PNG_MARKS),
+    Format(KRITA, "scan.png", make.png16, read_pictures.png, (*PNG_MARKS, PROFILE_NAME)),
     Format(
         BLENDER,
         "harbour.blend",
