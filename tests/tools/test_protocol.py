@@ -99,8 +99,9 @@ def test_schemas_and_descriptions_fit_every_client(home):
         assert set(schema) == {"type", "properties", "required"} and schema["type"] == "object"
         assert set(schema["required"]) <= set(schema["properties"])
         for shape in schema["properties"].values():
-            assert set(shape) == {"type", "description"}
-            assert shape["type"] in ("string", "number", "integer", "boolean")
+            assert set(shape) - {"items"} == {"type", "description"}
+            assert shape["type"] in ("string", "number", "integer", "boolean", "array")
+            assert shape.get("items", {"type": "number"}) == {"type": "number"}
     assert [tool["annotations"]["readOnlyHint"] for tool in tools] == [False, True]
 
 

@@ -81,12 +81,18 @@ impl Shell<'_> {
         let needs_anchors = document.is_staged && outline.links_to_files;
         if needs_anchors || outline.names.has_made_up() {
             let text = text::decode(&document.content).map_err(|cause| broken(document, &cause))?;
-            folder.write(COPY, outline.names.written_into(&text).as_bytes())?;
-            if needs_anchors {
-                grants.launcher()?.bridge("worker")?.call("anchor", "{}")?;
+            match folder.write(COPY, outline.names.written_into(&text).as_bytes()) {
+                // With the quota used up, only the boxes of objects without an id are lost.
+                Err(Failure::TooLarge(_)) if !needs_anchors => {}
+                written => {
+                    written?;
+                    if needs_anchors {
+                        grants.launcher()?.bridge("worker")?.call("anchor", "{}")?;
+                    }
+                    self.ask("open", &json!({ "file": COPY }))?;
+                    return document::remove(folder, COPY);
+                }
             }
-            self.ask("open", &json!({ "file": COPY }))?;
-            return document::remove(folder, COPY);
         }
         self.ask("open", &json!({ "file": document.file }))
             .map(drop)
