@@ -35,7 +35,7 @@ def test_a_calls_last_line_and_its_row(user):
     assert sorted(line["files"]) == [copy, poster]
     table = user.cli("audit", "show", check=True).stdout
     for detail in (f"document: {poster}", f"wrote: {copy}", f"replaced: {poster}"):
-        assert f"    {detail}\n" in table
+        assert f"; {detail}" in table
     assert "description: Rename" in table and "\x1b" not in table
     assert user.cli("audit", "verify").returncode == 0
 

@@ -220,13 +220,12 @@ fn write_record(stdout: &mut impl Write, Record { ts, entry, .. }: &Record) -> i
         _ => entry.duration_ms.to_string(),
     };
     let (tool, target, status) = (&entry.tool, &entry.target_app, &entry.status);
-    let notes = notes(entry);
-    write_row(stdout, [&time, tool, target, status, &duration, &notes])?;
+    let mut notes = notes(entry);
     // A call's other lines would repeat what its last one says.
-    let details = details(entry).into_iter().filter(|_| !duration.is_empty());
-    details
-        .into_iter()
-        .try_for_each(|(label, text)| writeln!(stdout, "    {label}: {}", printable(&text)))
+    for (label, text) in details(entry).iter().filter(|_| !duration.is_empty()) {
+        notes += &format!("; {label}: {text}");
+    }
+    write_row(stdout, [&time, tool, target, status, &duration, &notes])
 }
 
 fn details(entry: &Entry) -> Vec<(&'static str, String)> {
