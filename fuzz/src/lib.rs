@@ -1,5 +1,5 @@
 //! The hub's parsers, compiled from their own files so that fuzzing builds no wasmtime.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 #[path = "../../host/src/bridge"]
 pub mod bridge {
@@ -7,8 +7,14 @@ pub mod bridge {
     pub mod message;
 }
 
-#[path = "../../host/src/call/record.rs"]
-pub mod call;
+#[path = "../../host/src/call"]
+pub mod call {
+    mod choice;
+    mod record;
+
+    use choice::Choice;
+    pub use record::{Record, Stream};
+}
 
 #[path = "../../host/src/format.rs"]
 mod format;
