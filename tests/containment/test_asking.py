@@ -325,7 +325,7 @@ def test_each_script_is_approved_under_ask_and_none_under_never(home, reports, s
         assert "cannot ask" in home.cli("run", "inkscape", "-", stdin="pass").stderr
 
         question = asked(client.execute("inkscape", "result = 3"))
-        home.configure(apps={"inkscape": {"scripts": "never"}})
+        home.configure(apps={"inkscape": {"scripts": "Never"}})
         assert 'scripts = "never"' in question.reply("once")["reason"]
         assert status(client.execute("inkscape", "", restore=1)) == "refused"
         assert client.state("inkscape").picture

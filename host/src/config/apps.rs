@@ -29,7 +29,7 @@ pub struct App {
     pub scripts: Scripts,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scripts {
     Allow,
@@ -93,12 +93,17 @@ impl App {
         // A module that was granted before this key was ours may have it for a port.
         let is_taken = settings.contains_key("scripts")
             || manifest.port().is_some_and(|it| it.key == "scripts");
-        let scripts = if is_taken {
+        let written: Option<String> = if is_taken {
             None
         } else {
             block.get("scripts")?
-        }
-        .unwrap_or(Scripts::Allow);
+        };
+        let scripts = match written.map(|it| it.to_lowercase()).as_deref() {
+            None | Some("allow") => Scripts::Allow,
+            Some("ask") => Scripts::Ask,
+            Some("never") => Scripts::Never,
+            Some(_) => return Err(block.error("scripts", r#"use "allow", "ask" or "never""#)),
+        };
         let program: Option<PathBuf> = block.get("program")?;
         let app = Self {
             name: name.to_owned(),
