@@ -38,7 +38,8 @@ def python_api(roots: Mapping[str, object]) -> Iterator[ApiEntry]:
 
 def best_first(query: str, entries: Iterable[ApiEntry]) -> list[ApiEntry]:
     """Those with the most of the words. Among them, a word in the name beats one in the text."""
-    wanted = [_stem(word) for word in _words(query) if word not in _FILLERS]
+    typed = set(_words(query)) - _FILLERS
+    wanted = sorted(map(_stem, typed))
     spelled, scored = query.strip().lower(), []
     for entry in entries:
         name, text = entry.name.lower(), entry.text.lower()
@@ -49,7 +50,8 @@ def best_first(query: str, entries: Iterable[ApiEntry]) -> list[ApiEntry]:
         weights = [_weight(word, places) or _TEXT * (word in name) for word in wanted]
         if any(weights):
             is_spelled = f".{name}".endswith(f".{spelled}")
-            rank = is_spelled, sum(map(bool, weights)), sum(weights), -len(last), -len(whole)
+            found = sum(map(bool, weights)), sum(weights)
+            rank = is_spelled, found, -len(last), -len(whole), len(typed.intersection(whole))
             scored.append((rank, entry))
     return [entry for _, entry in sorted(scored, key=lambda each: each[0], reverse=True)]
 

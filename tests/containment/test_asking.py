@@ -99,6 +99,9 @@ def test_once_ends_for_a_warm_instance_and_its_children_and_keeps_the_documents(
         assert len(with_the_folder) > 3 and not any(map(is_running, with_the_folder))
 
         assert "Kept" in client.execute("blender", "result = bpy.data.objects.keys()")["result"]
+        by_path = "~/Documents/my reports/scene.blend"
+        assert client.state("blender", document=by_path, capture=False)["state"]
+        assert status(client.execute("blender", "result = 1", document=by_path)) == "ok"
         later = asked(client.execute("blender", writes(reports / "a.txt"))).reply("deny")
     assert later["error"]["type"] == "PermissionError" and (reports / "a.txt").read_text() == "x"
 
@@ -124,6 +127,7 @@ def test_anything_but_a_yes_is_the_usual_refusal(home, reports, style, answer, i
     with Client.served(home, style) as client:
         refused = asked(client.execute("inkscape", script)).reply(answer)
         assert (status(refused), refused["reason"]) == ("refused", usual["reason"])
+        assert ("said no" in str(refused.get("warnings"))) == is_remembered
         again = client.execute("inkscape", writes(reports.parent / "b.txt"))
         assert isinstance(again, Asked) != is_remembered
     assert not roots(home) and not (reports / "a.txt").exists()

@@ -10,6 +10,8 @@ from PIL import Image
 from harness import Home, wait_until
 from harness.blender import add, names, stubborn
 from harness.inkscape import Drawing, edit
+from harness.modules import add as add_module
+from harness.modules import witness
 from harness.opened import Opened, Session
 
 # Runs until the test makes the file `go`.
@@ -188,3 +190,16 @@ def test_run_follows_it_to_its_end_and_an_interrupt_stops_it(home):
         assert running.wait() == 1
     assert statuses(home)[-1] == "stopped"
     assert "box" not in (home.work_dir("inkscape") / "current.svg").read_text()
+
+
+def test_it_is_not_blamed_for_what_other_calls_write_meanwhile(home, tmp_path):
+    (folder := tmp_path / "shared").mkdir()
+    (report := folder / "report.txt").write_text("old")
+    add_module(home, witness(tmp_path))
+    home.configure(apps={name: {"extra_write_roots": [folder]} for name in ("inkscape", "witness")})
+    with home.serve() as hub:
+        start(hub, "witness", f"open({str(folder / 'frame.txt')!r}, 'w').write('x')" + HELD)
+        assert hub.execute("inkscape", f"open({str(report)!r}, 'w').write('newer')")["replaced"]
+        (home.work_dir("witness") / "go").touch()
+        job = hub.state("witness", wait_s=50)["job"]
+    assert str(folder / "frame.txt") in job["files"] and "report.txt" not in json.dumps(job)

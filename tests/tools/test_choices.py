@@ -140,6 +140,11 @@ def test_a_file_outside_the_roots_or_past_a_link_is_not_shown(drawing):
         assert answer["status"] == "refused" and "libremodular-mcp allow" in answer["reason"]
 
 
+def test_a_folder_is_no_document(drawing):
+    reason = drawing.run("", document="~/private")["reason"]
+    assert "is a folder" in reason and "allow" not in reason
+
+
 def test_a_root_that_holds_the_hubs_own_files_shows_none_of_them(home):
     with Drawing.served(home, extra_read_roots=["~"]) as drawing:
         drawing.run("pass")

@@ -49,7 +49,8 @@ def test_three_steps_back_and_forward_again(drawing):
         drawing.run(box(name), description=f"Add {name}")
     kept = versions(drawing.hub, "inkscape")
     assert list(kept) == ["Add d", "Add c", "Add b", "Add a"]
-    assert drawing.run("", restore=kept["Add a"])["status"] == "ok"
+    assert "restore=4 undoes that" in drawing.run("", restore=kept["Add a"])["warnings"][0]
+    assert [each["current"] for each in drawing.state()["versions"]] == [False] * 3 + [True]
     assert ids(drawing) == ["a"] and versions(drawing.hub, "inkscape") == kept
     assert [line["status"] for line in drawing.home.audit_lines() if "restore" in line] == [
         *("restoring", "started", "ok")

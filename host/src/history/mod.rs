@@ -173,8 +173,17 @@ impl History {
         }
     }
 
+    /// After its parts are in place. Gives the version that was current.
+    pub fn went_back(&mut self, number: u64, document: &Option<PathBuf>) -> Result<Option<u64>> {
+        let before = self
+            .of(document)
+            .find(|it| it.is_current)
+            .map(|it| it.version);
+        self.make_current(number, document).map(|()| before)
+    }
+
     /// Also drops what is over the limits.
-    pub fn make_current(&mut self, number: u64, document: &Option<PathBuf>) -> Result<()> {
+    fn make_current(&mut self, number: u64, document: &Option<PathBuf>) -> Result<()> {
         for each in self
             .index
             .versions

@@ -57,11 +57,11 @@ impl Hub {
         // The script has run, so only the model may send it again.
         if let Some(need) = extras.lacked.take().filter(|_| !request.background) {
             let folder = need.folder.display().to_string();
-            match hub
-                .ask(&Need::FolderNextTime(need), &request, call, &mut consent)
-                .await
-            {
-                Ok(None) => {}
+            let need = Need::FolderNextTime(need);
+            match hub.ask(&need, &request, call, &mut consent).await {
+                Ok(None) => extras
+                    .warnings
+                    .extend(hub.note_on_denial(&need, &request, call)),
                 Ok(Some(decision)) => {
                     let how = if decision == Decision::Once {
                         "for one more run of this very script"
@@ -100,6 +100,9 @@ impl Hub {
                 && hub.ask(&need, request, call, consent).await?.is_none()
             {
                 consent.does_without_document = true;
+                extras
+                    .warnings
+                    .extend(hub.note_on_denial(&need, request, call));
                 if let Some(refusal) = refusal {
                     call.record().progress = judged;
                     return Err(refusal);
@@ -200,6 +203,7 @@ impl Hub {
             .document
             .as_deref()
             .and_then(|it| target.file_outside(it));
+        let is_open = outside.as_ref().is_some_and(|path| target.has_open(path));
         let lacking = outside
             .filter(|_| !consent.does_without_document)
             .and_then(|path| FolderNeed::around(&path, false));
@@ -214,8 +218,10 @@ impl Hub {
         let judged = self
             .guard(target, request.script.clone(), consent, call, extras)
             .await;
-        if let Some(mut need) = lacking.filter(|_| !matches!(judged, Err(Halt::Failed(_)))) {
-            let may_save = judged.as_ref().map_or(true, Approved::may_save);
+        let may_save = judged.as_ref().map_or(true, Approved::may_save);
+        if let Some(mut need) =
+            lacking.filter(|_| (may_save || !is_open) && !matches!(judged, Err(Halt::Failed(_))))
+        {
             need.write = may_save || (request.restore.is_some() && target.working_file().is_some());
             call.record().progress = ScriptProgress::NotSent;
             return Err(match chosen {

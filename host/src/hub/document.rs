@@ -8,6 +8,7 @@ use libremodular_sys::folders::Route;
 use super::files::Roots;
 use super::{Hub, Target, denied_path};
 use crate::call::Call;
+use crate::instance::CheckpointFolder;
 use crate::outcome::Failure;
 use crate::package::manifest::Argument;
 use crate::user::Token;
@@ -61,6 +62,16 @@ impl Target {
         (Roots(self.policy.rights()).holding(&real).is_none() && real.is_file()).then_some(real)
     }
 
+    /// Whether a private instance has that file open, as it may after a folder was allowed once.
+    pub(super) fn has_open(&self, real: &Path) -> bool {
+        let open = self
+            .keeper()
+            .map(|_| CheckpointFolder::of(&self.policy.work_dir).open_files());
+        open.iter()
+            .flatten()
+            .any(|file| Route::to(file).end == real)
+    }
+
     /// Puts `document` on the call's record, with the file that it may open.
     pub(super) fn choose_document(
         &self,
@@ -79,6 +90,12 @@ impl Target {
             },
             call,
         );
+        if is_path && real.is_dir() && words.starts_with(['/', '~']) {
+            let name = named.display();
+            return Err(Failure::Denied(format!(
+                "{name} is a folder; `document` takes a file. A script can list the folder, with os.listdir"
+            )));
+        }
         let is_granted = roots.holding(&real).is_some();
         let is_restored = self.working_file().is_some() && call.record().entry.restore.is_some();
         let refusal = match roots.open(&real) {
@@ -90,11 +107,20 @@ impl Target {
         };
         // Elsewhere the words may still name a document that is open.
         let is_final = self.working_file().is_some()
-            || (self.is_confined() && !is_granted && words.starts_with(['/', '~']));
+            || (self.is_confined()
+                && !is_granted
+                && words.starts_with(['/', '~'])
+                && !self.has_open(&real));
         if let Some(refusal) = refusal.clone().filter(|_| is_final) {
             return Err(Failure::Denied(refusal));
         }
         let choice = &mut call.record().choice;
+        // The bridge need not know the user's home to find an open document by its path.
+        let words = if words.starts_with('~') {
+            named.to_string_lossy().into()
+        } else {
+            words
+        };
         choice.path = refusal.is_none().then_some(real);
         (choice.document, choice.refusal) = (Some(words), refusal);
         Ok(())

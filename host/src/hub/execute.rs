@@ -99,9 +99,10 @@ impl Hub {
             let files = self.watch_files(target, &approved, call).await;
             let restored = working.restore(number, call).await;
             extras.files = files.finish(&ScriptProgress::Succeeded).await;
-            restored?;
+            let undo = restored?.map(|it| format!("; restore={it} undoes that"));
             extras.warnings.push(format!(
-                "The work went back to version {number}; what that replaced is in `versions` too."
+                "The work went back to version {number}{}.",
+                undo.unwrap_or_default()
             ));
         }
         if request.background {

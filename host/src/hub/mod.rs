@@ -66,6 +66,7 @@ struct Common {
     /// All that may have something running.
     targets: Shared<Vec<Arc<Target>>>,
     asked: asking::Memory,
+    claims: Arc<files::Claims>,
     log: Arc<Log>,
     gallery: Arc<Gallery>,
     /// Made by the first call that needs it, so that the handshake never waits for it.
@@ -91,6 +92,7 @@ impl Hub {
             changed: watch::Sender::default(),
             targets: Shared::default(),
             asked: asking::Memory::default(),
+            claims: Arc::default(),
             log: Arc::new(Log::new(paths.audit_log())),
             gallery: Arc::new(Gallery::new(paths.captures.clone())),
             runtime: OnceCell::new(),

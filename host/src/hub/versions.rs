@@ -11,7 +11,7 @@ use super::working_file::WorkingFile;
 use crate::call::{Call, ScriptProgress};
 use crate::capability::contract::Page;
 use crate::history::History;
-use crate::instance::{CheckpointFolder, Quota, WarmBridge};
+use crate::instance::{Quota, WarmBridge};
 use crate::outcome::{Failure, Outcome, Rollback, ScriptError};
 use crate::runtime::Guest;
 use crate::sync::{Shared, blocking};
@@ -67,7 +67,7 @@ impl Target {
             .skip(page.offset as usize)
             .take(page.limit as usize);
         body["versions"] = listed
-            .map(|it| json!({ "version": it.version, "at": it.at, "description": it.description }))
+            .map(|it| json!({ "version": it.version, "at": it.at, "description": it.description, "current": it.is_current }))
             .collect();
         body["versions_total"] = history.of(&document).count().into();
         Ok(())
@@ -84,12 +84,7 @@ impl Target {
         let path = call.record().choice.path.clone();
         let closes_another = path
             .filter(|_| self.policy.manifest().one_document)
-            .is_some_and(|path| {
-                let open = CheckpointFolder::of(&self.policy.work_dir).open_files();
-                !open
-                    .iter()
-                    .any(|file| file.canonicalize().is_ok_and(|it| it == path))
-            });
+            .is_some_and(|path| !self.has_open(&path));
         let keeper = self.keeper().cloned();
         if let Some(keeper) = keeper
             .as_ref()
@@ -132,15 +127,15 @@ impl Target {
 }
 
 impl Work {
-    pub async fn restore(&self, number: u64, call: &Arc<Call>) -> Result<(), Failure> {
+    /// Gives the version that was current.
+    pub async fn restore(&self, number: u64, call: &Arc<Call>) -> Result<Option<u64>, Failure> {
         // It changes the work even if the script then never starts.
         call.audit("restoring").map_err(Failure::Denied)?;
-        if let Some(file) = self.file.clone() {
-            blocking(move || file.lock().restore(number)).await?;
-        } else if let Some(keeper) = &self.keeper {
-            keeper.restore(call, number).await?;
+        match (self.file.clone(), &self.keeper) {
+            (Some(file), _) => blocking(move || file.lock().restore(number)).await,
+            (None, Some(keeper)) => keeper.restore(call, number).await,
+            (None, None) => Ok(None),
         }
-        Ok(())
     }
 
     /// A script whose result cannot be written to its document has failed.

@@ -127,16 +127,16 @@ impl WorkingFile {
         history.add_unless_kept(&self.source, parts)
     }
 
-    pub fn restore(&mut self, number: u64) -> Result<(), Failure> {
+    pub fn restore(&mut self, number: u64) -> Result<Option<u64>, Failure> {
         let mut history = History::read(&self.policy.paths, &self.policy.app.name)?;
         let parts = history.find(number, &self.source)?.parts;
-        let mut put_back = || -> Result<()> {
+        let mut put_back = || -> Result<_> {
             let bytes = history
                 .pool()?
                 .get(parts.get(PART).context("it is not a file's")?)?;
             self.work.write(&self.name, &bytes)?;
             self.copy_out(bytes)?;
-            history.make_current(number, &self.source)
+            history.went_back(number, &self.source)
         };
         put_back().map_err(|error| {
             Failure::Denied(format!("cannot go back to version {number}: {error:#}"))

@@ -51,7 +51,11 @@ impl WarmBridge {
     }
 
     /// Ends the instance, and makes that version the checkpoint from which the next one starts.
-    pub async fn restore(self: &Arc<Self>, call: &Arc<Call>, number: u64) -> Result<(), Failure> {
+    pub async fn restore(
+        self: &Arc<Self>,
+        call: &Arc<Call>,
+        number: u64,
+    ) -> Result<Option<u64>, Failure> {
         *self.restoring.lock() = Some(number);
         let restored = async {
             self.save_now(call).await?;
@@ -69,7 +73,7 @@ impl WarmBridge {
         call: Arc<Call>,
         number: u64,
         deadline: Instant,
-    ) -> Result<(), Failure> {
+    ) -> Result<Option<u64>, Failure> {
         let policy = self.starter.policy.clone();
         let checked = || {
             let history = History::read(&policy.paths, &policy.app.name)?;
@@ -95,7 +99,7 @@ impl WarmBridge {
         let checkpoint = CheckpointFolder::of(&policy.work_dir);
         let swap = move || {
             checkpoint.take_from(&history.pool()?, &parts)?;
-            history.make_current(number, &None)
+            history.went_back(number, &None)
         };
         Ok(blocking(swap)
             .await

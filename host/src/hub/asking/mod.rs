@@ -171,6 +171,20 @@ impl Hub {
         Ok(decision)
     }
 
+    /// For the model, whose refusal otherwise reads as if nobody had been asked.
+    pub(super) fn note_on_denial(
+        &self,
+        need: &Need,
+        request: &Execute,
+        call: &Call,
+    ) -> Option<String> {
+        let was_denied = self
+            .common
+            .asked
+            .was_denied(&memory::Subject::of(need, call, request));
+        was_denied.then(|| "The user was asked about this, and said no. Do not try another way to the same end.".into())
+    }
+
     /// The question is logged before it is put, and the answer before it counts.
     async fn put(
         &self,

@@ -1,7 +1,7 @@
 //! The files that a script made or changed, in the work directory and the write roots.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use libremodular_sys::folders::{Folder, Mark, file_clock};
@@ -46,7 +46,8 @@ impl Snapshot {
         self.files.extend(files);
     }
 
-    pub fn changes(&self, roots: &Roots) -> Changes {
+    /// `is_own` may pass over a changed file.
+    pub fn changes(&self, roots: &Roots, is_own: impl Fn(&Path, &Mark) -> bool) -> Changes {
         let limit = if self.may_save {
             MAX_ENTRIES_AFTER_SAVING
         } else {
@@ -59,7 +60,7 @@ impl Snapshot {
                 // An old file may only have come into view.
                 None => self.is_whole || mark.touched >= self.taken_at,
             };
-            if is_changed {
+            if is_changed && is_own(&path, &mark) {
                 changed.insert(path);
             }
         });

@@ -2,6 +2,7 @@
 //! it writes over in a write root.
 
 mod changes;
+mod claims;
 mod roots;
 mod spares;
 mod store;
@@ -14,6 +15,7 @@ use libremodular_guard::Approved;
 use libremodular_sys::folders::restore_rights;
 
 use changes::Snapshot;
+pub use claims::Claims;
 pub use roots::Roots;
 pub use spares::Replaced;
 use spares::Spares;
@@ -58,6 +60,7 @@ pub struct Watch {
     spares: Option<Arc<Shared<Spares>>>,
     roots: Roots,
     is_confined: bool,
+    claims: Arc<Claims>,
 }
 
 impl Hub {
@@ -73,7 +76,7 @@ impl Hub {
         let is_launched = target.launcher().is_some();
         let is_confined = target.is_confined();
         let (store, named) = (self.store(target), script.files().named.clone());
-        let policy = target.policy.clone();
+        let (policy, claims) = (target.policy.clone(), self.common.claims.clone());
         let left = call.clock.left();
         let has_write_roots = roots.write().next().is_some();
         let look = move || {
@@ -94,6 +97,7 @@ impl Hub {
                 spares,
                 roots,
                 is_confined,
+                claims,
             }
         };
         // A work directory alone is looked at sooner than another thread could be woken.
@@ -169,7 +173,13 @@ impl Watch {
         if !has_run {
             return report;
         }
-        let changes = self.snapshot.changes(&self.roots);
+        let changes = self.snapshot.changes(&self.roots, |path, mark| {
+            let is_named = spares.as_ref().is_some_and(|spares| spares.covers(path));
+            if is_named {
+                self.claims.add(path.to_owned(), *mark);
+            }
+            is_named || !self.claims.has(path, mark)
+        });
         let mut unseen = Vec::new();
         for (path, before) in changes
             .written_over

@@ -110,6 +110,21 @@ impl Consent {
             let names = names.join("` or `");
             add(format!("in mode `{names}`{default} run {place}"));
         }
+        for target in manifest.targets.iter().filter(|it| !it.honours.is_empty()) {
+            let names = Vec::from_iter(target.honours.iter().map(|it| it.name())).join(", ");
+            add(format!("and looks in `{}` take: {names}", target.name));
+            for (set, views) in &target.view_sets {
+                add(format!(
+                    "and looks there show `{set}` as: {}",
+                    views.join(", ")
+                ));
+            }
+        }
+        if let Some(name) = &manifest.working_file {
+            add(format!(
+                "edit {name}, or the hub's copy of a file that it writes back within write roots"
+            ));
+        }
         let rules = &manifest.guard;
         let writes = rules.writes.iter().map(|rule| rule.function.clone());
         for (kind, names) in [
