@@ -428,3 +428,12 @@ doc.CurrentController.select(ranges)
     assert active(calc)["selected_ranges"] == ["A1:B2", "D4"]
     calc.run("view = doc.CurrentController\nview.select(doc.Sheets[1].DrawPage[0])")
     assert len(active(calc)["selected_shapes"]) == 1
+
+
+def test_the_words_of_a_report_that_was_just_opened_are_all_counted(writer):
+    report = docx.Document()
+    for _ in range(60):
+        report.add_paragraph("one two three four five " * 20)
+    report.save(path := writer.work_dir / "long.docx")
+    opens(writer, path)
+    assert active(writer)["words"] == 6000

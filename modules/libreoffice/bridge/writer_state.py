@@ -19,6 +19,8 @@ LIST_CHARACTERS = 2500
 MAX_FIELDS = 5000
 #: A comment is there to be acted on, and seldom longer.
 COMMENT_CHARACTERS = 500
+#: The characters that the office counts at a time.
+FIRST_COUNTED = 5000
 
 
 def describe(office: Office, request: Request, document: Any) -> State:
@@ -33,7 +35,7 @@ def describe(office: Office, request: Request, document: Any) -> State:
         "paragraphs": blocks.paragraphs if blocks.are_all else document.ParagraphCount,
         "pages": pages,
         "current_page": None if cursor is None else cursor.Page,
-        "words": known.recall("words", lambda: document.WordCount),
+        "words": known.recall("words", lambda: _words(document, blocks)),
         **if_any(
             selection=_selection(document.CurrentSelection, cursor, blocks),
             tracked_changes=len(blocks.changes),
@@ -90,6 +92,14 @@ def styles_in_use(office: Office, document: Any) -> dict[str, list[str]]:
         return if_any(**found)
 
     return office.memory.of(document).recall("styles", find)
+
+
+def _words(document: Any, blocks: Blocks) -> int:
+    """On opening, the office counts the first pages and leaves the rest until an edit or idle time."""
+    counted = int(document.WordCount)
+    if document.isModified() or blocks.changes or document.CharacterCount < FIRST_COUNTED:
+        return counted
+    return max(counted, len(document.Text.String.split()))
 
 
 def _selection(selection: Any, cursor: Any, blocks: Blocks) -> State:
