@@ -120,6 +120,12 @@ impl Consent {
                 ));
             }
         }
+        if !manifest.temporary_files.is_empty() {
+            let patterns = manifest.temporary_files.join(", ");
+            add(format!(
+                "that are cut off have the hub move aside new files named: {patterns}"
+            ));
+        }
         if let Some(name) = &manifest.working_file {
             add(format!(
                 "edit {name}, or the hub's copy of a file that it writes back within write roots"
