@@ -94,7 +94,8 @@ def rolled_back(app, edit):
 @pytest.mark.parametrize("new", [SMALL, LARGE], ids=["small", "large"])
 @pytest.mark.parametrize("edit", MENDED)
 def test_common_edits_are_taken_back_in_place(app, edit, new):
-    app.run(new + FURNISH)
+    # The state names the file that the image was last saved as.
+    app.run(new + FURNISH + save("after.xcf"))
     state = app.state()
     assert rolled_back(app, MENDED[edit])["rollback"] == "complete"
     assert app.state() == state
