@@ -25,7 +25,7 @@ LAYERS = [
     "runtime",
     "capability",
     "instance",
-    "bridge history",
+    "bridge endpoint history",
     "policy",
     "config",
     "package",

@@ -16,6 +16,11 @@ pub mod call {
     pub use record::{Record, Stream};
 }
 
+#[path = "../../host/src/endpoint"]
+pub mod endpoint {
+    pub mod lines;
+}
+
 #[path = "../../host/src/format.rs"]
 mod format;
 
@@ -28,10 +33,12 @@ pub mod package {
     mod desktop;
     pub mod manifest;
     mod placeholder;
+    pub mod protocol;
     mod validate;
     mod validate_desktop;
+    mod validate_protocol;
 
-    use arguments::Signature;
+    use arguments::{Signature, word};
     use manifest::Manifest;
     use placeholder::{fill, prefixes};
 }

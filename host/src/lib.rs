@@ -9,6 +9,7 @@ mod capability;
 mod cli;
 mod config;
 mod desktop;
+mod endpoint;
 mod format;
 mod history;
 mod hub;

@@ -59,6 +59,14 @@ def witness(parent, name="witness", target=None, program=None):
     return folder
 
 
+def ready_made(home, name, kind, example=None):
+    """What `module new --kind` writes, with the files of one of modules/examples over it."""
+    home.cli("module", "new", name, "--kind", kind, cwd=home.path, check=True)
+    if example:
+        shutil.copytree(CHECKOUT / "modules/examples" / example, home.path / name, dirs_exist_ok=True)
+    return home.path / name
+
+
 def install_program(prefix, name, first=""):
     """Makes `prefix`/bin/`name`, a Python that runs the shell lines `first`, and its data."""
     for part in ("bin", "lib", "share"):

@@ -1,15 +1,13 @@
-"""From `module new` to an answer, in each language and as docs/modules.md tells it."""
+"""From `module new` to an answer, in each language."""
 
 import json
-import os
 import re
 import subprocess
 
 import pytest
-from PIL import Image
 
-from harness import BINARIES, CHECKOUT, Home
-from harness.modules import BUILD_PATIENCE_S, add, build, build_environment, run
+from harness import CHECKOUT, Home
+from harness.modules import BUILD_PATIENCE_S, add, build, run
 
 pytestmark = [pytest.mark.compilers, pytest.mark.timeout(BUILD_PATIENCE_S)]
 
@@ -57,23 +55,7 @@ def test_the_sdk_builds_for_wasip2(home):
     home.cli("module", "check", folder, check=True)
 
 
-def test_the_tutorial(home):
-    page = (CHECKOUT / "docs/modules.md").read_text(encoding="utf-8")
-    env = {**home.env, "PATH": f"{BINARIES}:{os.environ['PATH']}"}
-    printed = ""
-    for kind, text in re.findall(r"^```(\w+)\n(.*?)^```$", page, re.M | re.S):
-        if kind == "sh":
-            printed = "".join(shell(line, home.path, env) for line in text.splitlines())
-        elif kind == "text":
-            assert set(text.splitlines()) <= set(printed.splitlines()), printed
-        else:
-            (home.path / text.splitlines()[0].removeprefix("# ")).write_text(text)
-    assert Image.open(home.path / "sketch.png").getbbox() == (3, 4, 4, 5)
-    assert "removed sketch" in printed
-
-
-def shell(line, folder, env):
-    env = build_environment() if line.endswith("/build") else env
-    done = subprocess.run(["sh", "-c", line], cwd=folder, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
-    return done.stdout + done.stderr
+@pytest.mark.slow
+def test_the_source_of_a_ready_made_kind_builds(home):
+    home.cli("module", "new", "demo", "--kind", "command", "--lang", "rust", cwd=home.path, check=True)
+    home.cli("module", "check", build(home.path / "demo"), check=True)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from harness import Home, free_port
-from harness.modules import add, add_as_release_0_1, findings, witness
+from harness.modules import add, add_as_release_0_1, findings, ready_made, run, witness
 from harness.person import Asked, Client
 
 pytestmark = pytest.mark.outside
@@ -139,3 +139,10 @@ def test_one_that_cannot_be_used_refuses_everything(home, policy, kind):
         assert [each["status"] for each in checks if each["check"] == "policy"] == ["fail"]
         policy.rmdir() if policy.is_dir() else policy.unlink()
         assert "machine's policy" not in str(hub.state("hub"))
+
+
+def test_confined_only_forbids_an_applications_own_protocol(home, policy):
+    add(home, ready_made(home, "player", "socket"))
+    home.configure({"player": {"socket": home.path / "socket"}})
+    policy.write_text("confined_only = true\n")
+    assert is_refused_by("confined_only", run(home, "player", "{}"))

@@ -69,6 +69,8 @@ pub enum ScriptProgress {
     Killed(String),
     /// It would not stop, in an application that is the user's.
     StillRunning,
+    /// The user's application had not answered by the deadline. With what that leaves open.
+    Unanswered(String),
     /// The application went away in the middle, and how.
     Lost(String),
 }

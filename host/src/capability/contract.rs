@@ -15,13 +15,14 @@ wasmtime::component::bindgen!({
         "libremodular:module/bridges.socket": crate::capability::Socket,
         "libremodular:module/programs.launcher": crate::capability::LauncherHandle,
         "libremodular:module/programs.process": crate::capability::ProcessHandle,
+        "libremodular:module/endpoints.connection": crate::capability::ConnectionHandle,
         "libremodular:module/files.work-dir": crate::capability::WorkDirHandle,
     },
 });
 
 pub use exports::libremodular::module::application::Grants;
 pub use libremodular::module::types::{Page, Picture, RunOptions, Snapshot};
-pub use libremodular::module::{bridges, choices, files, log, programs, types};
+pub use libremodular::module::{bridges, choices, endpoints, files, log, programs, types};
 
 /// The WIT package, and the newest `major.minor` of it that this hub implements.
 pub const PACKAGE: &str = "libremodular:module";

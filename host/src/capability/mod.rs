@@ -6,6 +6,7 @@
 mod bridges;
 mod choices;
 pub mod contract;
+mod endpoints;
 mod files;
 mod log;
 mod programs;
@@ -17,6 +18,7 @@ use wasmtime::component::{Resource, ResourceTable};
 
 pub use bridges::Socket;
 use contract::{Grants, Refusal};
+pub use endpoints::ConnectionHandle;
 pub use files::WorkDirHandle;
 pub use log::GuestLog;
 pub use programs::{LauncherHandle, ProcessHandle};
@@ -24,6 +26,7 @@ pub use script::Script;
 
 use crate::bridge::Port;
 use crate::call::Call;
+use crate::endpoint::Connection;
 use crate::instance::Launcher;
 use crate::outcome::Failure;
 use crate::policy::Policy;
@@ -38,6 +41,8 @@ const MAX_DENIALS: u64 = 100;
 pub enum Reach {
     Port(Arc<Port>),
     Launcher(Arc<Launcher>),
+    /// Each call makes its own connection.
+    Endpoint,
 }
 
 /// The host's side of one module instance.
@@ -51,6 +56,7 @@ pub struct Capabilities {
     is_probe: bool,
     /// Processes that the module holds; those that it kept go back to the launcher.
     processes: Vec<programs::Held>,
+    connection: Option<Connection>,
 }
 
 type Answer<T> = Result<T, Refusal>;
@@ -66,6 +72,7 @@ impl Capabilities {
             call,
             is_probe,
             processes: Vec::new(),
+            connection: None,
         }
     }
 
@@ -74,6 +81,7 @@ impl Capabilities {
         match &self.reach {
             Reach::Port(port) => socket = Some(self.table.push(Socket::Port(port.clone()))?),
             Reach::Launcher(it) => launcher = Some(self.table.push(LauncherHandle(it.clone()))?),
+            Reach::Endpoint => {}
         }
         Ok(Grants {
             target: self.policy.app.name.clone(),

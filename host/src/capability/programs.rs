@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use wasmtime::component::Resource;
 use wasmtime::error::Context as _;
 
 use super::contract::{programs, types};
 use super::{Answer, Capabilities, Reach, Script, Socket};
-use crate::instance::{Launcher, Process};
+use crate::instance::{Launcher, Process, Start};
 use crate::outcome::Failure;
-use crate::package::fill;
 use crate::package::manifest::Recipe;
+use crate::package::{fill, word};
 use crate::text::quoted;
 
 /// Held or kept. Each has limits of its own, so their number must be bounded too.
@@ -48,6 +47,42 @@ impl Capabilities {
             "{kind} {}: the manifest does not declare it",
             quoted(name)
         ))
+    }
+
+    /// Checks a start against the manifest, and `is_fit` against its recipe.
+    fn checked_start(
+        &self,
+        name: String,
+        arguments: &str,
+        (kind, is_fit): (&str, fn(&Recipe) -> bool),
+    ) -> Answer<Start> {
+        self.count()?;
+        self.not_in_probe("a launch")?;
+        let recipe = self.policy.manifest().recipes.get(&name);
+        let recipe = recipe
+            .filter(|it| is_fit(it))
+            .ok_or_else(|| self.undeclared(kind, &name))?;
+        let values = recipe.arguments.check_all(arguments);
+        let values =
+            values.map_err(|problem| self.call.deny(format!("recipe `{name}`: {problem}")))?;
+        self.call.clock.check()?;
+        Ok(Start {
+            arguments: values
+                .iter()
+                .map(|(key, it)| (key.clone(), word(it)))
+                .collect(),
+            recipe: name,
+        })
+    }
+
+    /// A kept process of the same recipe is reused or ended, so it does not count.
+    fn room_for(&self, launcher: &Launcher, start: &Start) -> Result<(), Failure> {
+        let others = self.processes.iter().flatten().count() + launcher.kept_besides(&start.recipe);
+        if others >= MAX_PROCESSES_AT_ONCE {
+            let what = format!("more than {MAX_PROCESSES_AT_ONCE} processes at once");
+            return Err(self.call.deny(what));
+        }
+        Ok(())
     }
 
     /// A guest in a garbage-collected language may never drop its handles.
@@ -95,37 +130,51 @@ impl programs::HostLauncher for Capabilities {
         launcher: Resource<LauncherHandle>,
         recipe: String,
     ) -> Answer<Resource<ProcessHandle>> {
-        self.count()?;
+        self.start_with(launcher, recipe, "{}".into()).await
+    }
+
+    async fn start_with(
+        &mut self,
+        launcher: Resource<LauncherHandle>,
+        recipe: String,
+        arguments: String,
+    ) -> Answer<Resource<ProcessHandle>> {
+        // A program that reads a script's file would run whatever lies there, off the record.
+        let is_fit = |it: &Recipe| !it.bridge && it.script_file.is_none();
+        let start = self.checked_start(recipe, &arguments, ("process recipe", is_fit))?;
         let (launcher, call) = (self.table.get(&launcher)?.0.clone(), self.call.clone());
-        self.not_in_probe("a launch")?;
-        let declared = self
-            .policy
-            .manifest()
-            .recipes
-            .get(&recipe)
-            .filter(|it| !it.bridge);
-        declared.ok_or_else(|| self.undeclared("process recipe", &recipe))?;
-        call.clock.check()?;
-        let process = match launcher.reclaim(&recipe) {
+        self.room_for(&launcher, &start)?;
+        let process = match launcher.reclaim(&start) {
             Some(process) => process,
-            None if self.processes.iter().flatten().count() + launcher.kept()
-                >= MAX_PROCESSES_AT_ONCE =>
-            {
-                Err(call.deny(format!(
-                    "more than {MAX_PROCESSES_AT_ONCE} processes at once"
-                )))?
-            }
-            None => {
-                call.clock
-                    .within(Process::start(&launcher.starter, &call, &recipe))
-                    .await??
-            }
+            None => Process::start(&launcher.starter, &call, &start).await?,
         };
         self.processes.push(Some(Lent {
             process,
             keep: false,
         }));
         Ok(self.table.push(ProcessHandle(self.processes.len() - 1))?)
+    }
+
+    async fn run(
+        &mut self,
+        launcher: Resource<LauncherHandle>,
+        recipe: String,
+        arguments: String,
+        script: Resource<Script>,
+    ) -> Answer<types::Outcome> {
+        let script = self.table.delete(script)?;
+        let start =
+            self.checked_start(recipe, &arguments, ("script recipe", Recipe::takes_script))?;
+        let (launcher, call) = (self.table.get(&launcher)?.0.clone(), self.call.clone());
+        self.room_for(&launcher, &start)?;
+        let _hold = call.clock.hold();
+        launcher.run(&call, &start, script.approved).await?;
+        Ok(super::script::outcome(&call)?.into())
+    }
+
+    async fn recipes(&mut self, _: Resource<LauncherHandle>) -> wasmtime::Result<Vec<String>> {
+        self.count()?;
+        Ok(self.policy.manifest().recipes.keys().cloned().collect())
     }
 
     async fn version(
@@ -168,7 +217,7 @@ impl programs::HostProcess for Capabilities {
         let (call, policy) = (self.call.clone(), self.policy.clone());
         let lent = self.lent(&process)?;
         let text = render(
-            &policy.manifest().recipes[&lent.process.recipe],
+            &policy.manifest().recipes[&lent.process.start.recipe],
             &line,
             &arguments,
         );
@@ -202,7 +251,7 @@ impl programs::HostProcess for Capabilities {
             self.policy.clone(),
         );
         let process = &mut self.lent(&process)?.process;
-        if !policy.manifest().recipes[&process.recipe].script_on_stdin {
+        if !policy.manifest().recipes[&process.start.recipe].script_on_stdin {
             Err(call.deny("feed: the recipe does not have script_on_stdin = true"))?;
         }
         let _hold = call.clock.hold();
@@ -234,11 +283,6 @@ fn render(recipe: &Recipe, line: &str, arguments: &str) -> Result<String, String
         .get(line)
         .ok_or("the manifest does not declare it")?;
     let arguments = line.arguments.check(arguments)?;
-    let word = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
     let text = fill(&line.text, |name| arguments.get(name).map(word));
     text.map(|text| text + "\n")
         .map_err(|error| error.to_string())

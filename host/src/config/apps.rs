@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Roots, Section};
-use crate::package::manifest::{Capability, Program};
+use crate::package::manifest::{Capability, Program, SOCKET_KEY};
 use crate::package::{BridgeSettings, Catalog, Module};
 use crate::text::quoted;
 use crate::user::Paths;
@@ -22,6 +22,8 @@ pub struct App {
     pub capability: Capability,
     /// The bridge's port, if the module has a socket mode; `mode` need not be that one.
     pub port: Option<u16>,
+    /// What an endpoint mode connects to. Only the operator names it.
+    pub socket: Option<PathBuf>,
     pub settings: BTreeMap<String, u16>,
     pub program: Option<PathBuf>,
     /// Its own roots and, for a bundled target, those of `[security]`.
@@ -104,6 +106,10 @@ impl App {
             Some("never") => Scripts::Never,
             Some(_) => return Err(block.error("scripts", r#"use "allow", "ask" or "never""#)),
         };
+        let socket = match manifest.protocol {
+            Some(_) => block.path(SOCKET_KEY, paths)?,
+            None => None,
+        };
         let program: Option<PathBuf> = block.get("program")?;
         let app = Self {
             name: name.to_owned(),
@@ -112,6 +118,7 @@ impl App {
             mode: mode.name.clone(),
             capability: mode.capability,
             port: bridge_port,
+            socket,
             settings,
             program: program.map(|path| paths.expand(&path)),
             roots: Roots::parse(&mut block, paths)?,
@@ -131,6 +138,11 @@ impl App {
             Some(path) if program.main => vec![path.to_string_lossy().into_owned()],
             _ => program.names.clone(),
         }
+    }
+
+    /// Whether the hub starts the application. If not, it is the user's own, and not confined.
+    pub fn is_launched(&self) -> bool {
+        self.capability == Capability::Launcher
     }
 
     /// The port that the hub connects to, in a socket mode.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
 use serde::de::DeserializeOwned;
@@ -50,13 +50,23 @@ impl<'a> Section<'a> {
         number.and_then(|n| n.try_into().ok()).ok_or_else(outside)
     }
 
-    /// A list of absolute paths, in which `~` is the home folder.
+    /// An absolute path, in which `~` is the home folder.
+    pub fn path(&mut self, key: &str, paths: &Paths) -> Result<Option<PathBuf>> {
+        let written = self.get::<PathBuf>(key)?;
+        written.map(|it| self.expand(key, &it, paths)).transpose()
+    }
+
+    /// A list of such paths.
     pub fn folders(&mut self, key: &str, paths: &Paths) -> Result<Option<Vec<PathBuf>>> {
         let written = self.get::<Vec<PathBuf>>(key)?;
-        let folders = written.map(|all| Vec::from_iter(all.iter().map(|it| paths.expand(it))));
-        match folders.iter().flatten().find(|it| !it.is_absolute()) {
-            Some(root) => Err(self.error(key, format!("{root:?} must start with / or ~/"))),
-            None => Ok(folders),
+        let expand = |all: Vec<PathBuf>| all.iter().map(|it| self.expand(key, it, paths)).collect();
+        written.map(expand).transpose()
+    }
+
+    fn expand(&self, key: &str, written: &Path, paths: &Paths) -> Result<PathBuf> {
+        match paths.expand(written) {
+            path if path.is_absolute() => Ok(path),
+            path => Err(self.error(key, format!("{path:?} must start with / or ~/"))),
         }
     }
 

@@ -64,8 +64,9 @@ impl Hub {
     ) -> Result<Approved, Halt> {
         let manifest = &target.policy.app.module.manifest;
         if !manifest.is_python() {
-            // Only the kernel stands between such a script and the user's files.
-            if !self.config.security.confine {
+            // Only the kernel stands between a program's script and the user's files. An endpoint's
+            // is held to the manifest's commands.
+            if target.launcher().is_some() && !self.config.security.confine {
                 Err(Failure::Denied(
                     "scripts that are not Python run only confined; set confine = true".into(),
                 ))?;

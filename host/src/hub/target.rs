@@ -62,7 +62,10 @@ impl Target {
                 number,
                 policy.paths.token(),
             ))),
-            (None, _) => Reach::Launcher(Arc::new(Launcher::new(policy.clone()))),
+            (None, _) if app.is_launched() => {
+                Reach::Launcher(Arc::new(Launcher::new(policy.clone())))
+            }
+            (None, _) => Reach::Endpoint,
         };
         Self {
             reach,
@@ -109,7 +112,7 @@ impl Target {
     pub fn launcher(&self) -> Option<&Launcher> {
         match &self.reach {
             Reach::Launcher(launcher) => Some(launcher),
-            Reach::Port(_) => None,
+            Reach::Port(_) | Reach::Endpoint => None,
         }
     }
 
@@ -179,7 +182,7 @@ impl Hub {
             let _queue = target.queue_up(call).await;
             private_file::create_folder(&target.policy.work_dir)?;
             // A bridge on a port queues the hubs itself.
-            if target.launcher().is_none() {
+            if matches!(target.reach, Reach::Port(_)) {
                 return Ok(Turn {
                     _lock: None,
                     _queue,

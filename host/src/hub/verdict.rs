@@ -128,6 +128,7 @@ fn judge(
                 cause()
             ),
         ),
+        (ScriptProgress::Unanswered(account), _) => ("timeout", format!("The hub stopped waiting: {account}")),
         (ScriptProgress::Lost(account), _) => ("unavailable", format!("The script was cut off: {account}")),
         (ScriptProgress::InFlight, _) => ("unavailable", "The hub lost track of the script, which may have run; see get_state before you repeat it.".into()),
     };

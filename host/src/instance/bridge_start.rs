@@ -9,6 +9,7 @@ use libremodular_sys::process_tree::{Descriptors, Ending};
 use tokio::time::{Instant, timeout};
 
 use super::Quota;
+use super::Start;
 use super::checkpoint::Checkpoints;
 use super::drain::Drain;
 use super::handover_lock::HandoverLock;
@@ -45,7 +46,9 @@ impl WarmBridge {
             hold: handover.as_ref().map(HandoverLock::hold).transpose()?,
             ..Descriptors::streams(Stdio::null(), stdout, stderr)
         };
-        let (mut tree, allowance) = starter.spawn(call, &self.recipe, descriptors).await?;
+        let (mut tree, allowance) = starter
+            .spawn(call, &Start::plain(&self.recipe), descriptors)
+            .await?;
         let install = starter
             .programs
             .remedy(starter.programs.declared(&recipe.program)?);

@@ -12,6 +12,8 @@ mod plan;
 mod process;
 mod programs;
 mod quota;
+mod script;
+mod session;
 mod starter;
 mod unpack;
 mod versions;
@@ -26,6 +28,7 @@ pub use checkpoint_folder::CheckpointFolder;
 pub use process::{Process, run_to_end};
 pub use programs::Programs;
 pub use quota::Quota;
+pub use starter::Start;
 use starter::Starter;
 pub use unpack::Unpacked;
 pub use warm_bridge::WarmBridge;
@@ -71,26 +74,26 @@ impl Launcher {
         self.bridge(recipes.find(|(_, it)| it.checkpoint.is_some())?.0)
     }
 
-    /// How many processes wait for a later call.
-    pub fn kept(&self) -> usize {
-        self.kept.lock().len()
+    /// How many processes of other recipes wait for a later call.
+    pub fn kept_besides(&self, recipe: &str) -> usize {
+        self.kept.lock().keys().filter(|it| *it != recipe).count()
     }
 
-    /// The process that an earlier call kept, if it still runs.
-    pub fn reclaim(&self, recipe: &str) -> Option<Process> {
-        let (mut process, _timer) = self.kept.lock().remove(recipe)?;
-        process.resume().then_some(process)
+    /// The process that an earlier call kept, if it was started alike and still runs.
+    pub fn reclaim(&self, start: &Start) -> Option<Process> {
+        let (mut process, _timer) = self.kept.lock().remove(&start.recipe)?;
+        (process.start == *start && process.resume()).then_some(process)
     }
 
     pub fn keep(&self, process: Process) {
-        let (kept, recipe) = (Arc::downgrade(&self.kept), process.recipe.clone());
+        let (kept, recipe) = (Arc::downgrade(&self.kept), process.start.recipe.clone());
         let idle_stop = self.starter.policy.config.hub.idle_stop;
         let timer = tokio::spawn(async move {
             tokio::time::sleep(idle_stop).await;
             kept.upgrade().map(|kept| kept.lock().remove(&recipe));
         });
         self.kept.lock().insert(
-            process.recipe.clone(),
+            process.start.recipe.clone(),
             (process, AbortOnDropHandle::new(timer)),
         );
     }

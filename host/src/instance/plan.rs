@@ -29,10 +29,11 @@ pub(super) struct Plan<'a> {
 
 impl Plan<'_> {
     /// Makes the plan's folders and files, and says how to launch it. Refuses, with the reason,
-    /// when the promised confinement cannot be had.
+    /// when the promised confinement cannot be had. `values` fill the recipe's own placeholders.
     pub async fn prepare(
         &self,
         profile_files: &BTreeMap<String, String>,
+        values: &BTreeMap<String, String>,
     ) -> Result<Launch, Failure> {
         let policy = &self.programs.policy;
         let (rights, limits) = (policy.decide_anew(), &policy.config.hub);
@@ -53,7 +54,11 @@ impl Plan<'_> {
         }
 
         let unpacked = self.programs.unpacked().await?;
-        let fill = |template: &String| fill(template, |name| self.placeholder(name, unpacked));
+        let value = |name: &str| {
+            self.placeholder(name, unpacked)
+                .or(values.get(name).cloned())
+        };
+        let fill = |template: &String| fill(template, value);
         let readable = [Purpose::Replaced, Purpose::SharedWork].map(|it| rights.folders_for(it));
         for folder in readable
             .into_iter()

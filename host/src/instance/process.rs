@@ -3,36 +3,39 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use libremodular_guard::Approved;
 use libremodular_sys::channel::{self, Reader, Writer};
 use libremodular_sys::process_tree::{Descriptors, Ending, Launch, Tree};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::Starter;
 use super::drain::{Drain, Keep, LAST_WORDS_BYTES};
-use crate::call::{Call, ScriptProgress, Stream};
-use crate::outcome::{Failure, ScriptError};
-use crate::text::cut;
+use super::{Start, Starter};
+use crate::call::Call;
+use crate::outcome::Failure;
 
-const CHUNK_BYTES: usize = 64 << 10;
+pub(super) const CHUNK_BYTES: usize = 64 << 10;
 /// The longest UTF-8 character: reading this much past a limit shows that it was passed.
-const OVERSHOOT: usize = 4;
+pub(super) const OVERSHOOT: usize = 4;
 
 pub struct Process {
-    pub recipe: String,
+    pub start: Start,
     pub is_new: bool,
-    tree: Tree,
-    stdin: Option<Writer>,
-    stdout: Option<Reader>,
-    stderr: Drain,
+    pub(super) tree: Tree,
+    pub(super) stdin: Option<Writer>,
+    pub(super) stdout: Option<Reader>,
+    pub(super) stderr: Drain,
 }
 
 impl Process {
-    pub async fn start(starter: &Starter, call: &Call, recipe: &str) -> Result<Self, Failure> {
+    pub async fn start(starter: &Starter, call: &Call, start: &Start) -> Result<Self, Failure> {
+        let launch = call.clock.within(starter.prepare(call, start)).await??;
+        Self::spawn(&launch, call, start)
+    }
+
+    pub(super) fn spawn(launch: &Launch, call: &Call, start: &Start) -> Result<Self, Failure> {
         let (stdin, stdout, stderr, descriptors) = pipes().context("cannot make a pipe")?;
         Ok(Self {
-            tree: starter.spawn(call, recipe, descriptors).await?.0,
-            recipe: recipe.to_owned(),
+            tree: Tree::spawn(launch, descriptors).context("cannot start the supervisor")?,
+            start: start.clone(),
             is_new: true,
             stdin: Some(stdin),
             stdout: Some(stdout),
@@ -89,44 +92,6 @@ impl Process {
             Ending::Exited(status) => Ok(status),
             ending => Err(Failure::Unavailable(format!("the program {ending}"))),
         }
-    }
-
-    /// Gives it the script and waits for its end, which is the script's.
-    pub async fn feed(&mut self, call: &Call, script: Approved) -> Result<(), Failure> {
-        let (Some(mut stdin), Some(stdout)) = (self.stdin.take(), self.stdout.take()) else {
-            return Err(Failure::Failed("standard input is closed".into()));
-        };
-        let mut stdout = Drain::new(stdout, Keep::First(call.max_output_bytes + OVERSHOOT));
-        call.before_send()?;
-        call.started.raise_for_good();
-        let exchange = async {
-            // A program may end without reading it all; its status tells.
-            let _ = stdin.write_all(script.text().as_bytes()).await;
-            drop(stdin);
-            self.tree.ended().await
-        };
-        let ending = call.clock.within(exchange).await;
-        self.tree.stop().await;
-        let (stdout, stderr) = (stdout.finish().await, self.stderr.finish().await);
-
-        let mut record = call.record();
-        record.add_output(Stream::Stdout, &stdout, call.max_output_bytes);
-        record.add_output(Stream::Stderr, &stderr, call.max_output_bytes);
-        let progress = match ending {
-            Err(_) => ScriptProgress::Stopped,
-            Ok(Ending::Exited(0)) => ScriptProgress::Succeeded,
-            Ok(ending @ (Ending::Exited(_) | Ending::Signalled(_))) => {
-                record.outcome.error = Some(ScriptError {
-                    kind: "ExitStatus".into(),
-                    message: format!("the program {ending}"),
-                    traceback: cut(&record.outcome.stderr, 4 << 10),
-                });
-                ScriptProgress::Failed
-            }
-            Ok(ending) => ScriptProgress::Lost(format!("the program {ending}")),
-        };
-        record.settle(progress);
-        Ok(())
     }
 
     pub(super) async fn stop(mut self) {

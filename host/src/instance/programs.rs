@@ -229,7 +229,7 @@ impl Programs {
             work: &folder.join("work"),
             profile: &folder.join("profile"),
         };
-        let launch = plan.prepare(&BTreeMap::new()).await?;
+        let launch = plan.prepare(&BTreeMap::new(), &BTreeMap::new()).await?;
         call.map(|call| call.launch(&format!("probe: {name}")))
             .transpose()?;
         let ran = run_to_end(&launch, b"", MAX_PROBE_BYTES, PROBE_TIMEOUT).await?;

@@ -1,9 +1,11 @@
 //! Starts a target's recipes.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use libremodular_sys::process_tree::{Descriptors, Tree};
+use libremodular_sys::process_tree::{Descriptors, Launch, Tree};
 
 use super::notices::Notices;
 use super::plan::Plan;
@@ -13,6 +15,22 @@ use crate::outcome::Failure;
 use crate::package::manifest::Recipe;
 use crate::policy::Policy;
 use crate::sync::Flag;
+
+/// A recipe, with the checked values of its arguments.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Start {
+    pub recipe: String,
+    pub arguments: BTreeMap<String, String>,
+}
+
+impl Start {
+    pub(super) fn plain(recipe: &str) -> Self {
+        Self {
+            recipe: recipe.to_owned(),
+            arguments: BTreeMap::new(),
+        }
+    }
+}
 
 pub struct Starter {
     pub policy: Arc<Policy>,
@@ -45,13 +63,25 @@ impl Starter {
             .context("no such recipe")
     }
 
+    pub(super) fn profile(&self, recipe: &str) -> PathBuf {
+        self.policy.paths.profile(&self.policy.app.name, recipe)
+    }
+
     /// The running program, and the bytes that its folders may hold.
     pub(super) async fn spawn(
         &self,
         call: &Call,
-        name: &str,
+        start: &Start,
         descriptors: Descriptors,
     ) -> Result<(Tree, u64), Failure> {
+        let launch = self.prepare(call, start).await?;
+        let tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
+        Ok((tree, launch.limits.disk_bytes))
+    }
+
+    /// All that can refuse a start, which it counts.
+    pub(super) async fn prepare(&self, call: &Call, start: &Start) -> Result<Launch, Failure> {
+        let name = start.recipe.as_str();
         let (recipe, programs, policy) = (self.recipe(name)?, &*self.programs, &self.policy);
         programs
             .find_prefixes(recipe.args.iter().chain(recipe.env.values()), Some(call))
@@ -64,14 +94,19 @@ impl Starter {
             args: &recipe.args,
             env: &recipe.env,
             work: &policy.work_dir,
-            profile: &policy.paths.profile(&policy.app.name, name),
+            profile: &self.profile(name),
         };
         let quota = Quota(policy);
         let allowance = quota.allowance(name, &self.notices).await?;
-        let mut launch = plan.prepare(&recipe.profile_files).await?;
+        let mut values = start.arguments.clone();
+        if let Some(file) = &recipe.script_file {
+            let path = plan.profile.join(file);
+            values.insert("script".into(), path.to_string_lossy().into());
+        }
+        let mut launch = plan.prepare(&recipe.profile_files, &values).await?;
         (launch.limits.disk_bytes, launch.limits.files) = allowance;
         launch.limits.quota_dirs = quota.folders().into();
-        if descriptors.bridge.is_some() {
+        if recipe.bridge {
             launch.env.extend([
                 ("LIBREMODULAR_BRIDGE_FD".into(), "3".into()),
                 (
@@ -81,7 +116,6 @@ impl Starter {
             ]);
         }
         call.launch(&format!("{name}: {}", plan.path.display()))?;
-        let tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
-        Ok((tree, launch.limits.disk_bytes))
+        Ok(launch)
     }
 }

@@ -25,6 +25,19 @@ pub enum Type {
 }
 
 impl Signature {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Like [`Self::check`], for a template, which needs a value for each.
+    pub fn check_all(&self, json: &str) -> Result<Map<String, Value>, String> {
+        let arguments = self.check(json)?;
+        match self.0.keys().find(|name| !arguments.contains_key(*name)) {
+            Some(name) => Err(format!("it has no value for argument {}", quoted(name))),
+            None => Ok(arguments),
+        }
+    }
+
     /// The module's JSON as checked values, or what is wrong with it.
     pub fn check(&self, json: &str) -> Result<Map<String, Value>, String> {
         if json.len() > MAX_JSON_BYTES {
@@ -67,6 +80,13 @@ impl std::fmt::Display for Type {
             Self::Identifier {} => write!(f, "an identifier"),
         }
     }
+}
+
+/// A checked argument, as it stands in a line of text.
+pub fn word(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Neither an option, nor a path, nor a second command.

@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Signature;
 use super::desktop::{Addon, Launch};
+use super::protocol::Protocol;
 use crate::format::{self, Versioned};
 
 pub const FORMAT: u32 = 1;
+/// The operator's key for the path that an endpoint mode connects to.
+pub const SOCKET_KEY: &str = "socket";
 const PYTHON: &str = "python";
 
 pub type Environment = BTreeMap<String, String>;
@@ -27,6 +30,8 @@ pub struct Manifest {
     pub targets: Vec<Target>,
     pub modes: Vec<Mode>,
     pub bridge: Option<Bridge>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<Protocol>,
     #[serde(default)]
     pub settings: BTreeMap<String, Setting>,
     #[serde(default)]
@@ -100,8 +105,12 @@ pub struct Mode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Capability {
+    /// A bridge in the user's own application.
     Socket,
+    /// A program that the hub starts.
     Launcher,
+    /// The user's own application, in its own protocol.
+    Endpoint,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -158,6 +167,14 @@ pub struct Recipe {
     pub profile_files: BTreeMap<String, String>,
     #[serde(default)]
     pub script_on_stdin: bool,
+    /// The name under which the hub writes the script into the profile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub script_file: Option<String>,
+    /// The line that has a running interpreter read that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(default, skip_serializing_if = "Signature::is_empty")]
+    pub arguments: Signature,
     #[serde(default)]
     pub lines: BTreeMap<String, Line>,
 }
@@ -168,6 +185,12 @@ pub struct Line {
     pub text: String,
     #[serde(default)]
     pub arguments: Signature,
+}
+
+impl Recipe {
+    pub fn takes_script(&self) -> bool {
+        self.script_on_stdin || self.script_file.is_some()
+    }
 }
 
 fn python() -> String {

@@ -9,13 +9,15 @@ mod files;
 mod grant;
 pub mod manifest;
 mod placeholder;
+pub mod protocol;
 mod validate;
 mod validate_desktop;
+mod validate_protocol;
 
-pub use arguments::Signature;
+pub use arguments::{Signature, word};
 pub use assemble::BridgeSettings;
 pub use catalog::{Catalog, Module, Origin};
-pub use files::{MANIFEST, Package};
+pub use files::{COMPONENT, MANIFEST, Package};
 pub use grant::Grant;
 pub use manifest::Manifest;
 pub use placeholder::{fill, prefixes};
@@ -29,6 +31,6 @@ pub struct Bundle {
     pub bootstrap: &'static str,
     pub core: Embedded,
     pub packages: &'static [Embedded],
-    /// What `module new` writes: `common/`, and a folder for each language.
+    /// What `module new` writes: `common/`, and a folder for each kind and each language.
     pub templates: Embedded,
 }

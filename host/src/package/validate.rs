@@ -6,8 +6,8 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, ensure};
 
 use super::arguments::is_identifier;
-use super::manifest::{Capability, Environment, Manifest, Program, Recipe};
-use super::{fill, prefixes, validate_desktop};
+use super::manifest::{Capability, Environment, Manifest, Program, Recipe, SOCKET_KEY};
+use super::{fill, prefixes, validate_desktop, validate_protocol};
 use crate::text::{one_line, printable, quoted};
 
 const MAX_NAME_BYTES: usize = 40;
@@ -20,6 +20,8 @@ const MAX_RECIPES: usize = 8;
 const MAX_START_TIMEOUT_S: u64 = 300;
 /// Where a manifest may name a program by its path.
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/bin", "/opt", "/snap", "/var/lib/flatpak"];
+/// Besides `script` and `prefix:NAME`.
+const PLACEHOLDERS: [&str; 5] = ["work", "profile", "profile_url", "package", "bridge"];
 /// The keys that every `[apps.*]` block has.
 const RESERVED_KEYS: [&str; 5] = [
     "enabled",
@@ -39,6 +41,9 @@ pub fn validate(manifest: &Manifest) -> Result<()> {
     }
     targets(manifest)?;
     modes(manifest)?;
+    if let Some(protocol) = &manifest.protocol {
+        validate_protocol::protocol(protocol).context("[protocol]")?;
+    }
     if let Some(bridge) = &manifest.bridge {
         ensure!(
             is_identifier(&bridge.file) && bridge.file.ends_with(".py"),
@@ -146,13 +151,14 @@ fn modes(manifest: &Manifest) -> Result<()> {
         let is_socket = mode.capability == Capability::Socket;
         ensure!(
             is_socket == mode.port.is_some(),
-            "mode `{}`: a socket mode needs a port, and a launcher mode has none",
+            "mode `{}`: a socket mode needs a port, and no other mode has one",
             mode.name
         );
         // Operators take these two names to mean that the kernel holds the script.
         let sounds_confined = |called: &String| called == "headless" || called == "cli";
         ensure!(
-            !(is_socket && mode.aliases.iter().chain([&mode.name]).any(sounds_confined)),
+            mode.capability == Capability::Launcher
+                || !mode.aliases.iter().chain([&mode.name]).any(sounds_confined),
             "a mode called `headless` or `cli` must have capability = \"launcher\""
         );
         ensure!(
@@ -162,6 +168,16 @@ fn modes(manifest: &Manifest) -> Result<()> {
             mode.name
         );
     }
+    let mut modes = manifest.modes.iter();
+    let has_endpoint = modes.any(|mode| mode.capability == Capability::Endpoint);
+    ensure!(
+        has_endpoint == manifest.protocol.is_some(),
+        "an endpoint mode and [protocol] need each other"
+    );
+    ensure!(
+        !(has_endpoint && manifest.is_python()),
+        "an endpoint's scripts are JSON messages; say so with `language`"
+    );
     let ports = manifest.modes.iter().filter_map(|mode| mode.port.as_ref());
     ensure!(
         ports.clone().count() <= 1,
@@ -172,6 +188,7 @@ fn modes(manifest: &Manifest) -> Result<()> {
         .iter()
         .map(|(key, setting)| (key, setting.default));
     let mut keys = HashSet::from(RESERVED_KEYS);
+    keys.extend(has_endpoint.then_some(SOCKET_KEY));
     for (key, default) in settings.chain(ports.map(|port| (&port.key, port.default))) {
         name(key)?;
         ensure!(keys.insert(key), "the configuration key `{key}` is taken");
@@ -209,7 +226,7 @@ fn program(manifest: &Manifest, program: &Program) -> Result<()> {
         );
     }
     let arguments = program.version.iter().chain(&program.check).flatten();
-    templates(manifest, arguments, &program.env)
+    templates(manifest, arguments, &program.env, |_| false)
 }
 
 fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
@@ -228,8 +245,16 @@ fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
             "a bridge runs Python, so it needs language = \"python\""
         );
         ensure!(
-            recipe.lines.is_empty() && !recipe.script_on_stdin,
-            "a bridge has neither lines nor script_on_stdin"
+            recipe.lines.is_empty() && recipe.arguments.is_empty() && !recipe.takes_script(),
+            "a bridge has neither lines nor script_on_stdin, and no script_file or arguments"
+        );
+    }
+    script_file(recipe)?;
+    for key in recipe.arguments.0.keys() {
+        name(key)?;
+        ensure!(
+            key != "script" && !PLACEHOLDERS.contains(&key.as_str()),
+            "the name `{key}` is a placeholder already; give the argument another"
         );
     }
     if let Some(operation) = &recipe.checkpoint {
@@ -252,11 +277,37 @@ fn recipe(manifest: &Manifest, recipe: &Recipe) -> Result<()> {
             line.arguments.0.contains_key(name).then(String::new)
         })?;
     }
-    templates(
-        manifest,
-        recipe.args.iter().chain(recipe.profile_files.values()),
-        &recipe.env,
-    )
+    let no_env = Environment::new();
+    templates(manifest, recipe.profile_files.values(), &no_env, |_| false)?;
+    templates(manifest, recipe.args.iter(), &recipe.env, |name| {
+        recipe.arguments.0.contains_key(name) || (name == "script" && recipe.script_file.is_some())
+    })
+}
+
+fn script_file(recipe: &Recipe) -> Result<()> {
+    let Some(file) = &recipe.script_file else {
+        ensure!(recipe.session.is_none(), "a session needs a script_file");
+        return Ok(());
+    };
+    ensure!(is_identifier(file), "script_file must be a plain name");
+    ensure!(
+        recipe.lines.is_empty() && !recipe.script_on_stdin,
+        "a recipe with a script_file has neither lines nor script_on_stdin"
+    );
+    let mut strings = recipe.args.iter().chain(recipe.env.values());
+    ensure!(
+        strings.any(|it| it.contains("{script}")),
+        "{{script}}, the path of the script_file, must stand in `args` or `env`"
+    );
+    if let Some(line) = &recipe.session {
+        // No path, which would be code in the interpreter's language.
+        fill(line, |name| (name == "mark").then(String::new))?;
+        ensure!(
+            line.contains("{mark}"),
+            "`session` must hold {{mark}}, which the interpreter prints at a script's end"
+        );
+    }
+    Ok(())
 }
 
 pub fn is_package_file(source: &str) -> Result<()> {
@@ -297,12 +348,13 @@ fn templates<'a>(
     manifest: &Manifest,
     strings: impl Iterator<Item = &'a String>,
     env: &'a Environment,
+    is_own: impl Fn(&str) -> bool,
 ) -> Result<()> {
     variable_names(env)?;
     let known = |name: &str| match name.strip_prefix("prefix:") {
         Some(program) => manifest.programs.contains_key(program),
         None if name == "bridge" => manifest.bridge.is_some(),
-        None => ["work", "profile", "profile_url", "package"].contains(&name),
+        None => PLACEHOLDERS.contains(&name) || is_own(name),
     };
     for template in strings.chain(env.values()) {
         fill(template, |name| known(name).then(String::new))?;

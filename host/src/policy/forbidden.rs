@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::machine::Machine;
 use super::{Judge, Purpose};
 use crate::config::{App, Config};
+use crate::package::manifest::Capability;
 use crate::user::Paths;
 
 /// They hold devices and other programs' state, and never a document.
@@ -18,12 +19,14 @@ pub fn forbidden(
     machine: &dyn Machine,
 ) -> Option<String> {
     let policy = config.machine.as_ref()?;
-    if policy.confined_only && app.socket_port().is_some() {
+    if policy.confined_only && !app.is_launched() {
         let what = format!("the unconfined mode `{}`", app.mode);
-        return Some(
-            policy.forbids("confined_only", &what)
-                + ". To use a private instance, run: libremodular-mcp setup --headless",
-        );
+        let mut modes = app.module.manifest.modes.iter();
+        let way_out = match modes.any(|mode| mode.capability == Capability::Launcher) {
+            true => ". To use a private instance, run: libremodular-mcp setup --headless",
+            false => ". Its module has no confined mode",
+        };
+        return Some(policy.forbids("confined_only", &what) + way_out);
     }
     if policy.confined_only && !config.security.confine {
         return Some(policy.forbids("confined_only", "`confine = false`"));

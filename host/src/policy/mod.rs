@@ -4,6 +4,7 @@
 //! overview read it.
 
 pub mod consent;
+mod endpoint;
 mod forbidden;
 mod machine;
 mod programs;
@@ -65,6 +66,7 @@ impl Policy {
         };
         (&ours.name, &ours.mode, ours.port) == (&theirs.name, &theirs.mode, theirs.port)
             && (&ours.settings, &ours.program) == (&theirs.settings, &theirs.program)
+            && ours.socket == theirs.socket
             && ours.module.is_same(&theirs.module)
             && self.config.hub.of_programs() == new.config.hub.of_programs()
             && has_same_rights()

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use libremodular_sys::sandbox::{Sandbox, max_version};
 
 use super::machine::Machine;
-use super::programs;
 use super::roots::Judge;
+use super::{endpoint, programs};
 use crate::config::{App, Config};
 use crate::package::manifest::Program;
 use crate::user::Paths;
@@ -29,6 +29,8 @@ pub struct Rights {
     pub withheld: BTreeMap<String, PathBuf>,
     /// The hub's own files, which no folder exposes by containing them.
     pub hidden: Vec<PathBuf>,
+    /// In an endpoint mode: the socket to connect to, or why there is none.
+    pub socket: Option<Result<PathBuf, String>>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -104,10 +106,11 @@ pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) 
     }
 
     let judge = Judge::new(config, paths, machine);
+    rights.socket = endpoint::socket(app, config, &judge, machine);
     for (named, purpose) in wanted {
         // In the user's own application, roots only guide the guard.
         let is_root = matches!(purpose, Purpose::WriteRoot | Purpose::ReadRoot);
-        let is_judged = rights.is_confined && !(is_root && app.socket_port().is_some());
+        let is_judged = rights.is_confined && (app.is_launched() || !is_root);
         let fault = judge.fault(&named, &purpose).filter(|_| is_judged);
         let folder = Folder {
             real: machine.route(&named).end,

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use libremodular_sys::folders::Route;
+
 use super::Purpose;
 use super::machine::Machine;
 use crate::config::Config;
@@ -32,6 +34,13 @@ impl<'a> Judge<'a> {
             machine,
             protected,
         }
+    }
+
+    /// A folder on the way in which some target can write.
+    pub(super) fn writable_on(&self, route: &Route) -> Option<&PathBuf> {
+        let stops = route.links.iter().chain([&route.end]);
+        let mut writable = self.writable.iter();
+        writable.find(|folder| stops.clone().any(|stop| stop.starts_with(folder)))
     }
 
     /// Why `folder` cannot be granted for `purpose`, if it cannot.

@@ -1,3 +1,3 @@
-//! Streams between the hub and a program that it starts. Each needs a tokio runtime.
+//! Streams between the hub and a program. Each needs a tokio runtime.
 
-pub use crate::os::{Handle, Reader, Socket, Writer, input, output, socket_pair};
+pub use crate::os::{Handle, Reader, Socket, Writer, connect_to_own, input, output, socket_pair};

@@ -23,7 +23,7 @@ mod os {
         is_system_readable, own_processes, sandbox_version, supervise, trim_heap,
     };
     pub use crate::unix::channel::{
-        Handle, Reader, Requests, Socket, Writer, input, output, socket_pair,
+        Handle, Reader, Requests, Socket, Writer, connect_to_own, input, output, socket_pair,
     };
     pub use crate::unix::files::{
         MACHINE_SETTINGS, access, can_use, create_file, create_private_folder,

@@ -19,6 +19,7 @@ pub mod bindings {
 pub use bindings::exports::libremodular::module::application::{Grants, Guest as Module};
 pub use bindings::libremodular::module::bridges::Socket;
 pub use bindings::libremodular::module::choices;
+pub use bindings::libremodular::module::endpoints::{Connection, connect};
 pub use bindings::libremodular::module::files::{Entry, WorkDir};
 pub use bindings::libremodular::module::log::write as log;
 pub use bindings::libremodular::module::programs::{Launcher, Process};

@@ -2,7 +2,7 @@
 
 use crate::{
     Failure, Grants, Launcher, Page, Picture, Reply, Result, Snapshot, Socket, Value, Versions,
-    json,
+    WorkDir, json,
 };
 
 impl Grants {
@@ -62,6 +62,20 @@ impl Socket {
     pub fn picture(&self, max_size: u32) -> Result<Picture> {
         let arguments = json!({ "max_size": max_size });
         self.call("capture", &arguments.to_string()).map(Into::into)
+    }
+}
+
+impl WorkDir {
+    /// The PNG that a program left here. If there is no such file, a [`Picture`] with no `png`.
+    pub fn picture(&self, name: &str) -> Result<Picture> {
+        let png = match self.read(name) {
+            Err(Failure::NotFound(_)) => None,
+            read => Some(read?),
+        };
+        Ok(Picture {
+            png,
+            warnings: Vec::new(),
+        })
     }
 }
 

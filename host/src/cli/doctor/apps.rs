@@ -32,9 +32,10 @@ impl Checker<'_> {
         let mut seen = Vec::new();
         for app in self.config.apps.iter().filter(|app| app.enabled) {
             let policy = Policy::new(app, self.config, self.paths);
-            if self.can_run && app.socket_port().is_none() {
+            if self.can_run && app.is_launched() {
                 folders(&policy, report);
             }
+            super::endpoint::check(&policy, report).await;
             // Targets that share an application and a bridge share their faults.
             let shared = (&app.module.manifest.name, app.socket_port(), &app.program);
             if seen.contains(&shared) {

@@ -43,7 +43,7 @@ pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool 
         }
         Err(error) => {
             let mut enabled = config.apps.iter().filter(|app| app.enabled);
-            let status = Status::failing_if(enabled.any(|app| app.socket_port().is_none()));
+            let status = Status::failing_if(enabled.any(|app| app.is_launched()));
             // Giving up the confinement is a decision, so no command makes it in one paste.
             let command = edit(&paths.config_file());
             report.add(CHECK, status, format!("{error:#}"), &command);

@@ -2,6 +2,7 @@
 
 mod apps;
 mod clients;
+mod endpoint;
 mod files;
 pub mod kernel;
 mod machine_policy;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::Setup;
@@ -15,7 +15,7 @@ use crate::desktop::files::{Content, PlannedEdit};
 use crate::desktop::running::Running;
 use crate::desktop::{addon, installation};
 use crate::instance::Programs;
-use crate::package::manifest::{Capability, Manifest};
+use crate::package::manifest::{Capability, Manifest, SOCKET_KEY};
 use crate::policy::Policy;
 use crate::user::Paths;
 use libremodular_sys::private_file;
@@ -53,6 +53,9 @@ impl Setup {
                 }
                 let config = Config::parse(str::from_utf8(&edited)?, &paths, &catalog)?;
                 let policy = Policy::new(config.app_of(&manifest.name)?, &config, &paths);
+                if let (Some(_), Some(Err(why))) = (&self.socket, &policy.rights().socket) {
+                    anyhow::bail!("{why}");
+                }
                 let programs = Programs::new(policy.clone());
                 let stage = || format!("looking for {}", manifest.title);
                 let found = with_progress(stage, installation::examine(&programs)).await?;
@@ -113,7 +116,12 @@ impl Setup {
         let mut keys = Vec::new();
         for app in chosen {
             keys.push((key_path(app, "enabled"), true.into()));
-            if self.headless && app.capability != Capability::Launcher {
+            if let Some(socket) = &self.socket {
+                ensure!(manifest.protocol.is_some(), "it uses no socket of its own");
+                let path = serde_json::to_value(std::path::absolute(socket)?)?;
+                keys.push((key_path(app, SOCKET_KEY), path));
+            }
+            if self.headless && !app.is_launched() {
                 let mut modes = manifest.modes.iter();
                 let mode = modes.find(|mode| mode.capability == Capability::Launcher);
                 let mode = mode.context("its module has no mode without a window")?;
@@ -123,10 +131,8 @@ impl Setup {
             let in_window = manifest
                 .modes
                 .iter()
-                .find(|mode| mode.capability == Capability::Socket);
-            if let Some(mode) =
-                in_window.filter(|_| self.window && app.capability != Capability::Socket)
-            {
+                .find(|mode| mode.capability != Capability::Launcher);
+            if let Some(mode) = in_window.filter(|_| self.window && app.is_launched()) {
                 keys.push((key_path(app, "mode"), mode.name.as_str().into()));
             }
         }
@@ -167,6 +173,9 @@ fn advice(app: &App) -> String {
     let (title, name) = (&manifest.title, &manifest.name);
     let look = format!("libremodular-mcp state {target} --capture {target}.png");
     match (app.socket_port(), &manifest.addon, &manifest.launch) {
+        _ if app.capability == Capability::Endpoint => {
+            format!("To try {title}, start it with that socket and run: {look}")
+        }
         (None, ..) => format!(
             "To try {title}, run: echo pass | libremodular-mcp run {target} - --capture {target}.png"
         ),

@@ -63,11 +63,14 @@ pub struct Setup {
     /// The port for the bridge of the one --app
     #[arg(long, requires = "apps", value_parser = clap::value_parser!(u16).range(1024..))]
     port: Option<u16>,
+    /// The socket on which the one --app listens, if its module speaks its own protocol
+    #[arg(long, value_name = "PATH", requires = "apps")]
+    socket: Option<PathBuf>,
     /// Where the program of the one --app is
     #[arg(long, value_name = "PATH", requires = "apps")]
     program: Option<PathBuf>,
     /// Take back what setup changed
-    #[arg(long, conflicts_with_all = ["headless", "window", "share", "port", "program"])]
+    #[arg(long, conflicts_with_all = ["headless", "window", "share", "port", "socket", "program"])]
     undo: bool,
 }
 
@@ -77,8 +80,9 @@ impl Setup {
             return self.take_back(environment);
         }
         ensure!(
-            self.apps.len() <= 1 || (self.port.is_none() && self.program.is_none()),
-            "--port and --program are for one application; name only one --app"
+            self.apps.len() <= 1
+                || (self.port.is_none() && self.socket.is_none() && self.program.is_none()),
+            "--socket, --port and --program are for one application; name only one --app"
         );
         let paths = &environment.paths;
         if let Some(policy) = MachinePolicy::load(paths)?.filter(|it| it.confined_only) {

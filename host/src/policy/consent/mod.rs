@@ -5,6 +5,7 @@
 mod desktop;
 mod folders;
 mod programs;
+mod protocol;
 
 use serde::Serialize;
 
@@ -20,6 +21,7 @@ pub enum Topic {
     Programs,
     Operations,
     Connection,
+    Protocol,
     Launch,
     Addon,
     Folders,
@@ -41,6 +43,9 @@ impl Topic {
             Self::Operations => "It asks its bridge for",
             Self::Connection => {
                 "NOT CONFINED: a bridge loaded into your own application runs with your rights"
+            }
+            Self::Protocol => {
+                "NOT CONFINED: it sends commands to your own application, which has your rights"
             }
             Self::Launch => {
                 "NOT CONFINED: libremodular-launch starts these, with a window and with your rights"
@@ -75,6 +80,7 @@ impl Consent {
             rights.add(Topic::Operations, format!("scripts to be run{options}"));
         }
         rights.connection(manifest);
+        manifest.protocol.iter().for_each(|it| rights.protocol(it));
         manifest.launch.iter().for_each(|it| rights.launch(it));
         manifest.addon.iter().for_each(|it| rights.addon(it));
         rights.0.sort_by_key(|right| right.topic);
@@ -94,6 +100,8 @@ impl Consent {
         }
         let guard = if manifest.is_python() {
             "the guard reads each one first"
+        } else if manifest.protocol.is_some() {
+            "the Python guard does not apply"
         } else {
             "the Python guard does not apply, so they run only confined"
         };
@@ -105,7 +113,9 @@ impl Consent {
             names.insert(0, mode.name.clone());
             let place = match mode.capability {
                 Capability::Launcher => "in a confined program",
-                Capability::Socket => "in your own application, with your rights",
+                Capability::Socket | Capability::Endpoint => {
+                    "in your own application, with your rights"
+                }
             };
             let names = names.join("` or `");
             add(format!("in mode `{names}`{default} run {place}"));

@@ -34,12 +34,21 @@ impl Consent {
     pub(super) fn recipe(&mut self, name: &str, recipe: &Recipe) {
         let mut add = |text: String| self.add(Topic::Programs, format!("recipe `{name}` {text}"));
         let command = command(&recipe.env, &recipe.program, &recipe.args);
-        add(format!("runs: {command}"));
+        add(format!("runs: {command}{}", typed(&recipe.arguments)));
         if recipe.bridge {
             add("runs scripts through the package's bridge".into());
         }
         if recipe.script_on_stdin {
             add("is sent the script on standard input".into());
+        }
+        if let Some(file) = &recipe.script_file {
+            add(format!("gets the script as {file} in its private profile"));
+        }
+        if let Some(line) = &recipe.session {
+            add(format!(
+                "stays running, and for each script is sent the line {}",
+                word(line)
+            ));
         }
         if let Some(operation) = &recipe.checkpoint {
             add(format!("saves its documents with `{operation}`"));

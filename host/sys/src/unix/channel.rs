@@ -35,6 +35,18 @@ pub fn socket_pair() -> io::Result<(Socket, Handle)> {
     Ok((Socket::from_std(ours)?, theirs.into()))
 }
 
+/// Connects to the Unix socket at `path`, if a process of this user's listens there.
+pub async fn connect_to_own(path: &Path) -> io::Result<Socket> {
+    let socket = Socket::connect(path).await?;
+    match socket.peer_cred()?.uid() {
+        user if user == super::files::user_id() => Ok(socket),
+        user => Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            format!("it belongs to a program of another user ({user})"),
+        )),
+    }
+}
+
 /// Where the user's other processes can ask this one for something.
 pub struct Requests(Reader);
 

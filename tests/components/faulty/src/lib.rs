@@ -1,8 +1,8 @@
 //! A module that does as it is told, however wrong.
 //!
-//! Orders are a JSON list of steps, each `[verb, argument...]`. `execute` takes them from the
-//! script, `state` and `capture` from a file of that name in the work directory, and `probe` from
-//! the target's name. The first failure is returned.
+//! Orders are a JSON list of steps, each `[verb, argument...]`. `state`, `capture` and `execute`
+//! take them from a file of that name in the work directory, `execute` otherwise from the script,
+//! and `probe` from the target's name. The first failure is returned.
 
 mod allocator;
 mod steps;
@@ -26,14 +26,16 @@ impl Module for Faulty {
             Some("trapping") => json!([["trap"]]),
             Some("launching") => json!([["start", "echo"]]),
             Some("writing") => json!([["write", "probed", "x"]]),
+            Some("sending") => json!([["send", "act", "{}"]]),
             _ => json!([]),
         };
         Actor::obey(grants, None, orders.to_string().as_bytes()).map(|_| versions())
     }
 
     fn execute(grants: Grants, script: Script, _: RunOptions) -> Result<Outcome> {
-        let orders = script.text();
-        Ok(Actor::obey(grants, Some(script), orders.as_bytes())?.outcome)
+        let orders = grants.work_dir.read("execute");
+        let orders = orders.unwrap_or_else(|_| script.text().into());
+        Ok(Actor::obey(grants, Some(script), &orders)?.outcome)
     }
 
     fn state(grants: Grants, _: Page) -> Result<Snapshot> {

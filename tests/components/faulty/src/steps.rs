@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use libremodular_sdk::{
-    Failure, Grants, Outcome, Process, Result, Script, ScriptError, Socket, Value, log, serde_json,
+    Connection, Failure, Grants, Outcome, Process, Result, Script, ScriptError, Socket, Value, connect, log, serde_json,
 };
 
 static KEPT: Mutex<Option<Script>> = Mutex::new(None);
@@ -73,6 +73,10 @@ impl Actor {
             "call" => drop(self.socket()?.call(&text(1), &text(2))?),
             "version" => drop(self.grants.launcher()?.version(&text(1))?),
             "start" => (self.processes).push(self.grants.launcher()?.start(&text(1))?),
+            "start with" => {
+                let process = self.grants.launcher()?.start_with(&text(1), &text(2))?;
+                self.processes.push(process);
+            }
             "start and drop" => drop(self.grants.launcher()?.start(&text(1))?),
             "command" => self.process().command(&text(1), &text(2))?,
             "listen" => self.bytes = self.process().read()?,
@@ -87,6 +91,18 @@ impl Actor {
                 drop(unsafe { Socket::from_handle(files.handle()) }.greet()?);
             }
 
+            "connect" => forget(connect()?),
+            "send" => self.outcome.value = connect()?.send(&text(1), &text(2))?,
+            "forge a connection" => {
+                // SAFETY: as for the socket.
+                drop(unsafe { Connection::from_handle(files.handle()) }.messages());
+            }
+            "send the script" => self.outcome = connect()?.run(self.script()?)?,
+
+            "run recipe" => {
+                let script = self.script()?;
+                self.outcome = self.grants.launcher()?.run(&text(1), &text(2), script)?;
+            }
             "run" => self.outcome = self.socket()?.run(self.script()?, "{}")?,
             "run with" => self.outcome = self.socket()?.run(self.script()?, &text(1))?,
             "run into a trap" => {
