@@ -12,9 +12,11 @@ use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 use super::Capabilities;
 use super::contract::log;
 use crate::sync::Shared;
-use crate::text::one_line;
+use crate::text::{one_line, printable};
 
 const MAX_BYTES_PER_CALL: usize = 16 << 10;
+/// Enough for a traceback.
+const LAST_WORDS_BYTES: usize = 1500;
 
 /// Collects one call's text, and logs it when the call ends.
 #[derive(Clone)]
@@ -23,6 +25,8 @@ pub struct GuestLog(Arc<Collected>);
 struct Collected {
     target: String,
     bytes: Shared<Vec<u8>>,
+    /// The end, which `bytes` may have had no room for.
+    last: Shared<Vec<u8>>,
 }
 
 impl GuestLog {
@@ -30,6 +34,7 @@ impl GuestLog {
         Self(Arc::new(Collected {
             target: target.to_owned(),
             bytes: Shared::default(),
+            last: Shared::default(),
         }))
     }
 
@@ -37,6 +42,15 @@ impl GuestLog {
         let mut bytes = self.0.bytes.lock();
         let room = MAX_BYTES_PER_CALL.saturating_sub(bytes.len());
         bytes.extend(more.iter().take(room));
+
+        let mut last = self.0.last.lock();
+        last.extend(&more[more.len().saturating_sub(LAST_WORDS_BYTES)..]);
+        let extra = last.len().saturating_sub(LAST_WORDS_BYTES);
+        last.drain(..extra);
+    }
+
+    pub fn last_words(&self) -> String {
+        printable(String::from_utf8_lossy(&self.0.last.lock()).trim())
     }
 }
 

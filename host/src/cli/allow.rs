@@ -63,6 +63,9 @@ impl Allow {
         let folder = written.canonicalize().unwrap_or_else(|_| written.clone());
         if !self.remove {
             self.check(&written, &config, paths)?;
+            if let Some(warning) = super::pipes::warning(&folder, self.write, paths) {
+                label(CAUTION, "caution", &warning);
+            }
         }
         let text = folder.to_str().context("the folder's name is not UTF-8")?;
         let is_it = |root: &Value| {

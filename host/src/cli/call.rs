@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::environment::{Environment, block_on, stop_signal};
 use super::terminal::{BAD, CAUTION, label, say, say_json, with_progress};
 use crate::call::Caller;
-use crate::hub::{Answer, Arguments, Hub};
-use crate::text::{cut, printable};
+use crate::hub::{Answer, Arguments, Hub, UNGUARDED};
+use crate::text::{TRUNCATED, cut, printable};
 
 const PROGRESS_EVERY: std::time::Duration = std::time::Duration::from_millis(200);
 
@@ -132,13 +132,12 @@ impl Output {
         }
         if !self.json {
             write!(std::io::stdout(), "{}", printable(text(&body["stdout"])))?;
-            let traceback = text(&body["error"]["traceback"]);
-            write!(
-                std::io::stderr(),
-                "{}{}",
-                printable(text(&body["stderr"])),
-                printable(traceback)
-            )?;
+            for line in text(&body["stderr"])
+                .lines()
+                .chain(new_traceback(body).lines())
+            {
+                writeln!(std::io::stderr(), "{}", printable(line))?;
+            }
             if !body["result"].is_null() {
                 say_json(&body["result"])?;
             }
@@ -208,6 +207,8 @@ impl Output {
         } else {
             warnings
                 .skip(warnings_shown)
+                // Each command is a new hub, and `module add` has told the operator.
+                .filter(|warning| !warning.starts_with(UNGUARDED))
                 .for_each(|warning| label(CAUTION, "warning", warning));
             if let Some(last) = answer.body.get("last_script") {
                 say(format!("last_script: {last}"))?;
@@ -218,6 +219,17 @@ impl Output {
         } else {
             ExitCode::SUCCESS
         })
+    }
+}
+
+/// The error's traceback, unless `stderr` holds it: a program that fails has no other.
+pub(super) fn new_traceback(body: &Value) -> &str {
+    let traceback = text(&body["error"]["traceback"]);
+    let start = traceback.trim_end_matches(TRUNCATED).trim_end();
+    if text(&body["stderr"]).contains(start) {
+        ""
+    } else {
+        traceback
     }
 }
 

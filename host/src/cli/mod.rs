@@ -10,6 +10,7 @@ mod history;
 mod init;
 pub mod launch;
 mod module;
+mod pipes;
 mod serve;
 mod setup;
 mod terminal;

@@ -18,6 +18,8 @@ use crate::text::{cut, sha256, without_bom};
 /// Up to this size the guard is quicker than a hand-over to another thread.
 const INLINE_GUARD_BYTES: usize = 16 << 10;
 const MAX_DESCRIPTION_BYTES: usize = 200;
+/// How a target's first answer starts to say so. The audit log does for every call.
+pub const UNGUARDED: &str = "the Python guard did not apply: this target's scripts are ";
 
 pub fn is_blank(script: &str) -> bool {
     without_bom(script).trim().is_empty()
@@ -71,10 +73,10 @@ impl Hub {
                     "scripts that are not Python run only confined; set confine = true".into(),
                 ))?;
             }
-            let language = &manifest.language;
-            extras.warnings.push(format!(
-                "the Python guard did not apply: this target's scripts are {language}"
-            ));
+            if target.said_unguarded.set(()).is_ok() {
+                let language = &manifest.language;
+                extras.warnings.push(format!("{UNGUARDED}{language}"));
+            }
             call.record().entry.guard = Guard::NotApplicable;
             return Ok(libremodular_guard::waive(&script));
         }

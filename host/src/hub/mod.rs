@@ -31,6 +31,7 @@ use tokio::sync::{OnceCell, Semaphore, watch};
 
 pub use arguments::{MAX_LIMIT, MAX_PICTURE_SIZE, MAX_WAIT_S};
 pub use files::{Kept, kept_in};
+pub use guarding::UNGUARDED;
 use picture::Gallery;
 pub use picture::Inline;
 use target::Target;

@@ -98,7 +98,7 @@ impl Hub {
                 .into();
         }
         if let Err(failure) = &probed {
-            entry["reason"] = cut(failure.message(), 1000).into();
+            entry["reason"] = cut(failure.message(), 2000).into();
         }
         entry
     }

@@ -37,6 +37,8 @@ pub struct Target {
     pub serving: Shared<Weak<Call>>,
     /// It has roots that a person allowed once.
     pub is_for_one_call: bool,
+    /// Set once an answer has said that the guard does not read its scripts.
+    pub said_unguarded: OnceCell<()>,
 }
 
 /// The right to use the application, against this hub's other calls and against other hubs.
@@ -79,6 +81,7 @@ impl Target {
                 .unwrap_or_default(),
             serving: Shared::default(),
             is_for_one_call: false,
+            said_unguarded: OnceCell::new(),
             policy,
         }
     }

@@ -44,13 +44,19 @@ impl Entry {
     }
 
     /// Keeps `compiled` for later hubs. A cache that cannot be written only costs them time.
-    pub async fn store(self, compiled: Vec<u8>) -> Result<Component> {
+    /// The module's other code goes, except `spared`.
+    pub async fn store(self, compiled: Vec<u8>, spared: Option<Self>) -> Result<Component> {
         blocking(move || {
             let path = self.folder.join(self.key.clone() + &sha256(&compiled));
             match private_file::write(&path, &compiled) {
                 Ok(()) => self
                     .files()
                     .filter(|other| *other != path)
+                    .filter(|other| {
+                        spared
+                            .as_ref()
+                            .is_none_or(|it| it.checksum(other).is_none())
+                    })
                     .for_each(|old| drop(fs::remove_file(old))),
                 Err(error) => tracing::warn!("{error:#}"),
             }
@@ -64,7 +70,15 @@ impl Entry {
     }
 
     pub fn discard(&self) {
-        let _ = fs::remove_dir_all(&self.folder);
+        for own in self.files().filter(|path| self.checksum(path).is_some()) {
+            let _ = fs::remove_file(own);
+        }
+        let _ = fs::remove_dir(&self.folder);
+    }
+
+    /// None for a file of another entry.
+    fn checksum<'a>(&self, path: &'a Path) -> Option<&'a str> {
+        path.file_name()?.to_str()?.strip_prefix(&self.key)
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
@@ -77,7 +91,7 @@ impl Entry {
 
     fn find(&self) -> Option<Component> {
         self.files().find_map(|path| {
-            let checksum = path.file_name()?.to_str()?.strip_prefix(&self.key)?;
+            let checksum = self.checksum(&path)?;
             for part in [&self.root, &self.folder, &path] {
                 private_file::check(part, &part.metadata().ok()?)
                     .inspect_err(|error| tracing::warn!("{error}"))

@@ -63,10 +63,26 @@ impl Runtime {
 
     /// Compiles only a new component: a package whose other files changed keeps its code.
     pub async fn link(&self, name: &str, wasm: &[u8]) -> Result<Linked> {
-        let entry = cache::Entry::new(&self.cache, &self.engine, name, &sha256(wasm));
+        self.link_beside(name, wasm, || None).await
+    }
+
+    /// For a component that is only tried: the code of the `installed` one stays in the cache.
+    pub async fn link_beside(
+        &self,
+        name: &str,
+        wasm: &[u8],
+        installed: impl FnOnce() -> Option<Vec<u8>>,
+    ) -> Result<Linked> {
+        let entry_of =
+            |wasm: &[u8]| cache::Entry::new(&self.cache, &self.engine, name, &sha256(wasm));
+        let entry = entry_of(wasm);
         let component = match entry.load().await {
             Some(component) => component,
-            None => entry.clone().store(compile::in_child(wasm).await?).await?,
+            None => {
+                let compiled = compile::in_child(wasm).await?;
+                let spared = installed().map(|wasm| entry_of(&wasm));
+                entry.clone().store(compiled, spared).await?
+            }
         };
         self.fit(&component).inspect_err(|_| entry.discard())
     }

@@ -12,7 +12,16 @@ pub const TICK: Duration = Duration::from_millis(5);
 pub struct Ticker {
     /// One more owner for every guest that is running.
     running: Arc<()>,
-    thread: Thread,
+    /// Dropped after `running`, so that the thread wakes to find it gone.
+    thread: Sleeper,
+}
+
+struct Sleeper(Thread);
+
+impl Drop for Sleeper {
+    fn drop(&mut self) {
+        self.0.unpark();
+    }
 }
 
 impl Ticker {
@@ -24,14 +33,14 @@ impl Ticker {
             .spawn(move || tick(&engine, &watched))?;
         Ok(Self {
             running,
-            thread: handle.thread().clone(),
+            thread: Sleeper(handle.thread().clone()),
         })
     }
 
     /// Ticks for as long as the returned value lives.
     pub fn run(&self) -> Arc<()> {
         let running = self.running.clone();
-        self.thread.unpark();
+        self.thread.0.unpark();
         running
     }
 }

@@ -16,6 +16,7 @@ pub use crate::os::{
     MACHINE_SETTINGS, Watcher, access, can_use, create_file, disk_of, disk_usage, file_clock,
     install_folder, link, restore_rights, usual_permissions,
 };
+pub use crate::pipes::named_pipe_in;
 pub use crate::route::Route;
 
 /// How deep [`disk_usage`] looks. Each level holds a descriptor; real folders are a tenth as deep.
@@ -70,7 +71,7 @@ impl Mark {
 ///
 /// A name is parts with `/` between them. One that is empty, leads up or passes a link, or that is
 /// not a regular file's where one is meant, fails with [`ErrorKind::InvalidInput`].
-pub struct Folder(Dir);
+pub struct Folder(pub(crate) Dir);
 
 impl Folder {
     /// Opens a folder of the hub's own, making it first if need be.

@@ -13,6 +13,7 @@ pub mod session;
 
 mod ending;
 mod linux;
+mod pipes;
 mod route;
 mod unix;
 

@@ -4,6 +4,8 @@
 //! with its comments. This crate adds methods to them for the steps that most modules take.
 
 mod hints;
+#[doc(hidden)]
+pub mod panics;
 mod shortcuts;
 
 #[doc(hidden)]
@@ -38,7 +40,10 @@ macro_rules! export {
     ($module:ident) => {
         // A native linker rejects the export names, and unit tests are native.
         #[cfg(target_arch = "wasm32")]
-        $crate::bindings::export_app!($module with_types_in $crate::bindings);
+        const _: () = {
+            type __Exported = $crate::panics::Logged<$module>;
+    $crate::bindings::export_app!(__Exported with_types_in $crate::bindings);
+        };
         #[cfg(not(target_arch = "wasm32"))]
         const _: fn($crate::Grants) -> $crate::Result<$crate::Versions> =
             <$module as $crate::Module>::probe;

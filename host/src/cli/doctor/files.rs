@@ -1,5 +1,6 @@
 //! The hub's own files and folders.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use libremodular_audit::{Intact, Verdict};
@@ -7,6 +8,7 @@ use libremodular_sys::folders::{access, can_use, disk_of};
 use libremodular_sys::session::user_id;
 
 use super::report::{Report, Status, add_again, edit, move_aside};
+use crate::cli::pipes;
 use crate::config::Config;
 use crate::desktop::files::Record;
 use crate::package::Catalog;
@@ -127,6 +129,21 @@ pub fn folders(paths: &Paths, config: Option<&Config>, report: &mut Report) {
             free_space(&there, free >> 20, paths, report);
         }
         seen.push(there);
+    }
+}
+
+pub fn named_pipes(config: &Config, paths: &Paths, report: &mut Report) {
+    let mut roots = BTreeMap::new();
+    for app in config.apps.iter().filter(|app| app.enabled) {
+        for root in &app.roots.read {
+            roots.entry(root).or_insert(false);
+        }
+        roots.extend(app.roots.write.iter().map(|root| (root, true)));
+    }
+    for (root, is_written) in roots {
+        if let Some(warning) = pipes::warning(root, is_written, paths) {
+            report.note("roots", warning);
+        }
     }
 }
 

@@ -42,6 +42,7 @@ impl Doctor {
         let record = files::record(paths, &mut report);
         if let Some(config) = &config {
             machine_policy::targets(config, paths, &mut report);
+            files::named_pipes(config, paths, &mut report);
             apps::older_grants(&catalog, config, paths, &mut report);
             let applications = async {
                 let checker = apps::Checker {

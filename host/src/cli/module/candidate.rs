@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::cli::environment::Environment;
 use crate::cli::terminal::with_progress;
-use crate::package::{Grant, MANIFEST, Manifest, Module, Origin, Package};
+use crate::package::{COMPONENT, Grant, MANIFEST, Manifest, Module, Origin, Package};
 use crate::runtime::{Linked, Runtime};
 use crate::user::Paths;
 
@@ -58,7 +58,8 @@ impl Candidate {
             let (size, seconds) = (wasm.len() >> 10, started.elapsed().as_secs());
             format!("compiling module.wasm ({size} KiB), {seconds} s")
         };
-        let link = runtime.link(&self.manifest().name, wasm);
+        let installed = || std::fs::read(self.installed_folder(paths).join(COMPONENT)).ok();
+        let link = runtime.link_beside(&self.manifest().name, wasm, installed);
         with_progress(stage, link).await
     }
 }

@@ -4,29 +4,27 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use rmcp::model::object;
 use serde_json::{Value, json};
 
-use super::Report;
+use super::answers::{expect, gives_42, has_ended, has_output, was_interrupted};
+use super::report::{Report, Verdict};
 use super::scripts::Scripts;
 use super::stage::Stage;
 use crate::call::Caller;
-use crate::cli::environment::stop_signal;
 use crate::cli::terminal::with_progress;
 use crate::hub::{Answer, Hub};
 use crate::package::manifest::Argument;
-use crate::text::cut;
 
 /// Enough for the endless script to have started, on a busy machine too.
-const ENDLESS_S: f64 = 2.0;
+const ENDLESS: Duration = Duration::from_secs(2);
+/// Mostly enough, together with twice what a script that ends has taken.
+const ENDLESS_AT_LEAST: Duration = Duration::from_millis(500);
 /// An application that is still busy after this long did not stop the script.
 const RECOVERY: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_millis(250);
-const MAX_SHOWN_BYTES: usize = 1500;
 const NO_SUCH_NAME: &str = "no such name";
-
-type Verdict = Result<(), String>;
 
 pub async fn run(
     stage: &Stage,
@@ -34,37 +32,44 @@ pub async fn run(
     mut capture: Option<&Path>,
     report: &mut Report,
 ) -> Result<()> {
-    let caller = Caller {
-        cancel: stop_signal()?,
-        ..Caller::default()
-    };
+    let caller = Caller::default();
     for target in stage.hub.enabled() {
         let trial = Trial {
             hub: &stage.hub,
             caller: &caller,
             target,
         };
-        let mut step = |name: &str, verdict: Verdict| {
-            ensure!(!caller.cancel.is_cancelled(), "interrupted");
-            report.step(&format!("{target}: {name}"), verdict)
-        };
         if let Some(file) = &stage.bridge_file {
             trial.await_bridge(file).await?;
         }
-        // Without these two, the rest would only repeat their failure.
-        if !step("probe", trial.probe().await)? || !step("success", trial.success(scripts).await)? {
+        let mut step = |name: &str, verdict| report.step(&format!("{target}: {name}"), verdict);
+        let is_found = step("probe", trial.probe().await)?;
+        let first = trial.execute(&scripts.success, None).await;
+        // A program that is not there has failed once already.
+        if is_found || has_ended(&first) {
+            step("success", success(&first))?;
+        }
+        if !has_ended(&first) {
+            report.skip(&format!(
+                "{target}: the other steps, until a script runs to its end"
+            ))?;
             continue;
         }
+        let began = Instant::now();
         step("error", trial.error(scripts).await)?;
+        let usual = began.elapsed();
         step("large output", trial.large_output(scripts).await)?;
         if step("state", trial.state().await)? {
             step("picture", trial.picture(capture.take()).await)?;
             for argument in stage.hub.honoured(target) {
                 step(argument.name(), trial.choice(*argument).await)?;
             }
+        } else {
+            report.skip(&format!("{target}: the picture, until `state` passes"))?;
         }
-        step("timeout", trial.timeout(scripts).await)?;
-        step("next script", trial.recovery(scripts).await)?;
+        let mut step = |name: &str, verdict| report.step(&format!("{target}: {name}"), verdict);
+        step("timeout", trial.timeout(scripts, usual).await)?;
+        step("next script", trial.recovery(scripts, &first).await)?;
     }
     Ok(())
 }
@@ -84,9 +89,7 @@ impl Trial<'_> {
             ))?;
         }
         while self.probe().await.is_err() {
-            let pause = tokio::time::sleep(RETRY);
-            let waited = self.caller.cancel.run_until_cancelled(pause).await;
-            waited.context("interrupted")?;
+            tokio::time::sleep(RETRY).await;
         }
         Ok(())
     }
@@ -104,16 +107,6 @@ impl Trial<'_> {
         expect(own["connected"] == true, own, advice)
     }
 
-    async fn success(&self, scripts: &Scripts) -> Verdict {
-        answers_42(
-            &self.execute(&scripts.success, None).await,
-            "\
-            The `success` script must return or print 42. `execute` must hand the script to \
-            socket.run or process.feed and return that outcome; a recipe with bridge = true must \
-            make its program run {bridge}.",
-        )
-    }
-
     async fn error(&self, scripts: &Scripts) -> Verdict {
         let body = self.execute(&scripts.error, None).await;
         let advice = "The `error` script must give status `error`. Return its outcome, not a \
@@ -127,11 +120,10 @@ impl Trial<'_> {
 
     async fn large_output(&self, scripts: &Scripts) -> Verdict {
         let body = self.execute(&scripts.large_output, None).await;
-        let has_output = body["stdout"].as_str().is_some_and(|text| !text.is_empty());
         let advice = "The `large_output` script must succeed and print over 1 MiB. Pass the \
-                      outcome's stdout on whole; the hub cuts it.";
+                      outcome's stdout and stderr on whole; the hub cuts it.";
         expect(
-            body["status"] == "ok" && body["truncated"] == true && has_output,
+            body["status"] == "ok" && body["truncated"] == true && has_output(&body),
             &body,
             advice,
         )
@@ -230,21 +222,28 @@ impl Trial<'_> {
         }
     }
 
-    async fn timeout(&self, scripts: &Scripts) -> Verdict {
-        let body = self.execute(&scripts.endless, Some(ENDLESS_S)).await;
+    async fn timeout(&self, scripts: &Scripts, usual: Duration) -> Verdict {
+        let brief = ENDLESS.min(ENDLESS_AT_LEAST + 2 * usual);
+        let mut body = self.execute(&scripts.endless, Some(brief)).await;
+        if !has_ended(&body) && !was_interrupted(&body) {
+            body = self.execute(&scripts.endless, Some(ENDLESS)).await;
+        }
         let advice =
             "The `endless` script must run until the hub stops it. Make it a loop with no end.";
         expect(body["status"] == "timeout", &body, advice)
     }
 
-    async fn recovery(&self, scripts: &Scripts) -> Verdict {
+    /// `first` is the answer to the same script before the timeout.
+    async fn recovery(&self, scripts: &Scripts, first: &Value) -> Verdict {
         let started = Instant::now();
         let mut body = self.execute(&scripts.success, None).await;
         while body["status"] == "busy" && started.elapsed() < RECOVERY {
             tokio::time::sleep(RETRY).await;
             body = self.execute(&scripts.success, None).await;
         }
-        answers_42(
+        let is_as_before = !gives_42(first) && body["status"] == first["status"];
+        expect(
+            gives_42(&body) || is_as_before,
             &body,
             "\
             The `success` script must work again after a timeout. Serve scripts on Python's main \
@@ -252,7 +251,8 @@ impl Trial<'_> {
         )
     }
 
-    async fn execute(&self, script: &str, timeout_s: Option<f64>) -> Value {
+    async fn execute(&self, script: &str, timeout: Option<Duration>) -> Value {
+        let timeout_s = timeout.map(|it| it.as_secs_f64());
         let arguments =
             json!({ "target_app": self.target, "script_content": script, "timeout_s": timeout_s });
         self.shown(self.hub.execute(object(arguments), self.caller))
@@ -270,31 +270,13 @@ impl Trial<'_> {
     }
 }
 
-fn answers_42(body: &Value, advice: &str) -> Verdict {
-    let printed = body["stdout"]
-        .as_str()
-        .is_some_and(|text| text.contains("42"));
-    expect(
-        body["status"] == "ok" && (body["result"] == 42 || printed),
-        body,
-        advice,
-    )
-}
-
-fn expect(holds: bool, body: &Value, advice: &str) -> Verdict {
-    if holds {
-        return Ok(());
-    }
-    let mut fault = String::from("the answer had\n");
-    for key in [
-        "status", "reason", "result", "error", "stdout", "stderr", "warnings",
-    ] {
-        let text = match body.get(key) {
-            Some(Value::String(text)) if !text.is_empty() => text.trim_end().to_owned(),
-            None | Some(Value::Null | Value::String(_)) => continue,
-            Some(other) => other.to_string(),
-        };
-        fault += &format!("  {key}: {}\n", cut(&text, MAX_SHOWN_BYTES));
-    }
-    Err(fault + advice)
+fn success(body: &Value) -> Verdict {
+    let advice = if has_ended(body) {
+        "The `success` script must return 42, or print it on stdout or stderr. It is set in \
+         check.toml."
+    } else {
+        "`execute` must hand the script to socket.run or process.feed and return that outcome; a \
+         recipe with bridge = true must make its program run {bridge}."
+    };
+    expect(gives_42(body), body, advice)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Report;
+use super::report::Report;
 use crate::package::Manifest;
 use crate::package::manifest::{Capability, Recipe};
 

@@ -1,25 +1,37 @@
 //! `module check`: a package's faults, from its manifest to its behaviour in a real hub.
 
+mod answers;
 mod conformance;
 mod imports;
+mod report;
 mod scripts;
+mod sources;
 mod stage;
+mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::candidate::Candidate;
-use crate::cli::environment::{Environment, block_on};
-use crate::cli::terminal::say;
+use crate::cli::environment::{Environment, block_on, stop_signal};
 use crate::package::Manifest;
 use crate::package::manifest::{Capability, Mode};
 use crate::text::quoted;
+use report::Report;
 use scripts::Scripts;
 use stage::Stage;
+use watch::Watch;
+
+const INTERRUPTED: &str = "interrupted";
+/// What a round that was called off may take to end its programs. It has no work to save.
+const TIDYING: Duration = Duration::from_secs(1);
 
 /// Test a package against the contract and its real program, without installing it
 #[derive(clap::Args)]
@@ -28,7 +40,8 @@ The module runs confined, in a throwaway home with no roots. Its log goes to sta
 DIR/check.toml replaces the scripts that are tried, which are otherwise Python.
 
 Example:
-  libremodular-mcp module check ./demo")]
+  libremodular-mcp module check ./demo
+  libremodular-mcp module check ./demo --watch")]
 pub struct Check {
     /// The package's folder
     dir: PathBuf,
@@ -45,40 +58,62 @@ pub struct Check {
     /// Save the first target's picture as this PNG file, and fail if there is none
     #[arg(long, value_name = "FILE")]
     capture: Option<PathBuf>,
+    /// Check again whenever a file of the package changes, until Ctrl-C
+    #[arg(long)]
+    watch: bool,
 }
 
 impl Check {
     pub fn run(self, environment: &Environment) -> Result<()> {
         let _shown = tracing::subscriber::set_default(module_log());
-        let mut report = Report::default();
+        let scratch = TempDir::with_prefix("libremodular-check-")
+            .context("cannot make a temporary folder")?;
+        block_on(async {
+            let stop = stop_signal()?;
+            let round = async |outdated: &CancellationToken| {
+                self.round(environment, scratch.path(), &stop, outdated)
+                    .await
+            };
+            if !self.watch {
+                return round(&stop).await;
+            }
+            let watch = Watch::new(&self.dir, self.capture.as_deref())?;
+            watch.run(&stop, round).await
+        })
+    }
+
+    /// Every step, once. Compiling outlasts `outdated`, because the next round needs its result.
+    async fn round(
+        &self,
+        environment: &Environment,
+        scratch: &Path,
+        stop: &CancellationToken,
+        outdated: &CancellationToken,
+    ) -> Result<()> {
+        let (paths, mut report) = (&environment.paths, Report::default());
         let candidate = Candidate::read(&self.dir, environment)?;
         let manifest = candidate.manifest();
         environment.catalog()?.replace(candidate.module.clone())?;
         let scripts = Scripts::read(&self.dir, manifest)?;
         report.step("manifest", Ok(()))?;
+        if let Some(verdict) = sources::check_built(&self.dir) {
+            report.step("build", verdict)?;
+        }
+        let compiled = stop.run_until_cancelled(candidate.compile(paths)).await;
+        let linked = compiled.context(INTERRUPTED)??;
+        report.step("component", Ok(()))?;
+        imports::check(&linked.imports(), manifest, &mut report)?;
 
-        block_on(async {
-            let linked = candidate.compile(&environment.paths).await?;
-            report.step("component", Ok(()))?;
-            imports::check(&linked.imports(), manifest, &mut report)?;
-            let stage = Stage::new(&candidate, self.mode(manifest)?, &self, &environment.paths)?;
-            let tried =
-                conformance::run(&stage, &scripts, self.capture.as_deref(), &mut report).await;
-            stage.hub.close().await;
-            let notices = stage.hub.take_notices();
-            tried?;
-            let saved = match notices.as_slice() {
-                [] => Ok(()),
-                _ => Err(format!(
-                    "{}\nMend the recipe's `checkpoint` operation.",
-                    notices.join("\n")
-                )),
-            };
-            report.step("shutdown", saved).map(drop)
-        })?;
-        ensure!(report.failures == 0, "{} check(s) failed", report.failures);
-        say(format!("{} passes", manifest.name))?;
-        Ok(())
+        let stage = Stage::new(&candidate, self.mode(manifest)?, self, paths, scratch)?;
+        let trials = conformance::run(&stage, &scripts, self.capture.as_deref(), &mut report);
+        let Some(tried) = outdated.run_until_cancelled(trials).await else {
+            let _ = tokio::time::timeout(TIDYING, stage.hub.close()).await;
+            bail!(INTERRUPTED);
+        };
+        let closed = outdated.run_until_cancelled(stage.close()).await;
+        tried?;
+        report.step("shutdown", closed.context(INTERRUPTED)?)?;
+        report.conclude(&manifest.name)
     }
 
     fn mode<'a>(&self, manifest: &'a Manifest) -> Result<&'a Mode> {
@@ -96,35 +131,6 @@ impl Check {
             ),
         }
     }
-}
-
-/// Prints each result as it comes.
-#[derive(Default)]
-struct Report {
-    failures: usize,
-}
-
-impl Report {
-    /// A fault says what was seen, then what to change. Returns whether the step passed.
-    fn step(&mut self, name: &str, result: Result<(), String>) -> Result<bool> {
-        match &result {
-            Ok(()) => say(format!("ok    {name}"))?,
-            Err(fault) => {
-                self.failures += 1;
-                say(format!("FAIL  {name}: {}", indented(fault)))?;
-            }
-        }
-        Ok(result.is_ok())
-    }
-
-    fn note(&self, text: &str) -> Result<()> {
-        say(format!("note  {}", indented(text)))
-    }
-}
-
-/// Keeps a module's text from passing for a result.
-fn indented(text: &str) -> String {
-    text.trim_end().replace('\n', "\n      ")
 }
 
 fn module_log() -> impl tracing::Subscriber + Send + Sync {

@@ -9,7 +9,7 @@ use crate::package::Manifest;
 use crate::text::without_bom;
 use libremodular_sys::folders::Folder;
 
-const FILE: &str = "check.toml";
+pub const FILE: &str = "check.toml";
 /// Four short scripts.
 const MAX_BYTES: u64 = 64 << 10;
 

@@ -1,11 +1,12 @@
 //! A real hub in a throwaway home: one module, confined, with no roots and a token of its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Check;
+use super::report::Verdict;
 use crate::cli::module::candidate::Candidate;
 use crate::config::Edit;
 use crate::hub::Hub;
@@ -22,9 +23,15 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(candidate: &Candidate, mode: &Mode, options: &Check, real: &Paths) -> Result<Self> {
-        let home = TempDir::with_prefix("libremodular-check-")
-            .context("cannot make a temporary folder")?;
+    /// The home is new each time. The bridge file lies in `scratch` itself, and so keeps its path.
+    pub fn new(
+        candidate: &Candidate,
+        mode: &Mode,
+        options: &Check,
+        real: &Paths,
+        scratch: &Path,
+    ) -> Result<Self> {
+        let home = TempDir::new_in(scratch).context("cannot make a temporary folder")?;
         let paths = Paths::under(home.path().canonicalize()?, |_| None);
         // Only compiled code is shared, so that `check` and then `add` compile once.
         private_file::create_folder(&paths.cache)?;
@@ -57,7 +64,7 @@ impl Stage {
         if let (Some(_), Some(bridge)) = (&mode.port, &manifest.bridge) {
             private_file::write(&paths.token(), Token::generate().as_bytes())?;
             let settings = config.app_of(&manifest.name)?.bridge_settings(&paths);
-            let file = bridge_file.insert(paths.home.join(&bridge.file));
+            let file = bridge_file.insert(scratch.join(&bridge.file));
             private_file::write(
                 file,
                 module.assemble(&candidate.package, &settings)?.as_bytes(),
@@ -68,5 +75,17 @@ impl Stage {
             bridge_file,
             _home: home,
         })
+    }
+
+    /// Saves and ends the programs.
+    pub async fn close(&self) -> Verdict {
+        self.hub.close().await;
+        match self.hub.take_notices().as_slice() {
+            [] => Ok(()),
+            notices => Err(format!(
+                "{}\nMend the recipe's `checkpoint` operation.",
+                notices.join("\n")
+            )),
+        }
     }
 }

@@ -17,7 +17,8 @@ use crate::sandbox::Sandbox;
 type Rights = BitFlags<AccessFs>;
 
 const READ: Rights = make_bitflags!(AccessFs::{ReadFile | ReadDir | Execute});
-/// No devices and no sockets, and nothing written here can be run.
+/// No devices and no sockets, and nothing written here can be run. `ReadFile` and `WriteFile` also
+/// open named pipes, and no right tells those apart: see `docs/security.md`.
 const WRITE: Rights = make_bitflags!(AccessFs::{
     ReadFile | ReadDir | WriteFile | Truncate | RemoveFile | RemoveDir | Refer
         | MakeReg | MakeDir | MakeSym | MakeFifo
