@@ -157,7 +157,7 @@ install_test_dependencies() {
     install_python_tools
     install_libraries
     "$checkout/scripts/install-clients" >/dev/null
-    install_packages debootstrap strace graphviz sqlite3 freecad-python3 lua5.4 mpv \
+    install_packages debootstrap strace graphviz minisign sqlite3 freecad-python3 lua5.4 mpv \
         "${application_packages[@]}" "${display_packages[@]}"
     "$checkout/scripts/debian13"
 }

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from harness import Home, free_port
-from harness.modules import add, add_as_release_0_1, findings, ready_made, run, witness
+from harness.modules import add, add_as_release_0_1, append, findings, installed, ready_made, run, socket_mode, witness
+from harness.packing import key_line, keygen, pack, refusal
 from harness.person import Asked, Client
 
 pytestmark = pytest.mark.outside
@@ -114,7 +115,37 @@ def test_trusted_keys_keep_out_every_unsigned_module(home, policy, tmp_path):
         assert hub.execute("inkscape", "pass")["status"] == "ok"
 
 
+def test_trusted_keys_hold_when_a_module_is_added_and_when_it_is_used(home, policy, tmp_path):
+    ours, theirs = (keygen(home, tmp_path / name) for name in ("ours", "theirs"))
+    stranger = witness(tmp_path, "stranger")
+    append(stranger / "module.toml", socket_mode(free_port()))
+    add(home, strangers := pack(home, stranger, theirs))
+    policy.write_text(f'trusted_keys = ["{key_line(ours)}"]')
+    add(home, pack(home, witness(tmp_path), ours))
+    assert "`trusted_keys`" in refusal(home, strangers)
+    assert "`trusted_keys`" in home.launch("stranger").stderr
+    assert "`trusted_keys`" in home.cli("setup", "--yes", "--no-clients", "--app", "stranger").stderr
+    with home.serve() as hub:
+        assert hub.execute("witness", "pass")["status"] == "ok"
+        assert is_refused_by("trusted_keys", hub.execute("stranger", "pass"))
+        policy.write_text(f'trusted_keys = ["{key_line(theirs)}"]')
+        assert is_refused_by("trusted_keys", hub.execute("witness", "pass"))
+        assert hub.execute("stranger", "pass")["status"] == "ok"
+
+
+def test_a_grant_that_names_a_trusted_key_is_no_signature(home, policy, tmp_path):
+    key = keygen(home, tmp_path / "key")
+    add(home, witness(tmp_path))
+    with home.serve() as hub:
+        assert hub.execute("witness", "pass")["status"] == "ok"
+        policy.write_text(f'trusted_keys = ["{key_line(key)}"]')
+        append(installed(home, "witness") / "grant.toml", f'key = "{key_line(key)}"\n')
+        answer = hub.execute("witness", "pass")
+        assert answer["status"] == "refused" and "changed on disk" in answer["reason"]
+
+
 DAMAGE = {
+    "no key": (lambda it: it.write_text('trusted_keys = ["a.pub"]'), "not a minisign public key"),
     "a slip": (lambda it: it.write_text("\nconfined_onyl = true"), "line 2"),
     "a wrong type": (lambda it: it.write_text('ask = "no"'), "line 1"),
     "a relative folder": (lambda it: it.write_text('roots_within = ["a"]'), "must start with"),

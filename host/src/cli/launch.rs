@@ -98,6 +98,9 @@ impl Cli {
         if let Some(policy) = config.machine.as_ref().filter(|it| it.confined_only) {
             anyhow::bail!(policy.forbids("confined_only", "a bridge in your own application"));
         }
+        if let Some(why) = (config.machine.as_ref()).and_then(|it| it.against(&app.module)) {
+            anyhow::bail!(why);
+        }
         // A second launch waits here, and then finds the first one's bridge.
         let lock = private_file::open_lock(&paths.locks().join(format!("{name}.launch")))?;
         lock.lock()?;

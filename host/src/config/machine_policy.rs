@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::Section;
+use crate::package::{Module, PublicKey};
 use crate::text::without_bom;
 use crate::user::Paths;
 
@@ -23,7 +24,7 @@ pub struct MachinePolicy {
     /// None for anywhere.
     pub roots_within: Option<Vec<PathBuf>>,
     /// With any list here, an added module needs a signature by one of them.
-    pub trusted_keys: Option<Vec<String>>,
+    pub trusted_keys: Option<Vec<PublicKey>>,
 }
 
 impl MachinePolicy {
@@ -82,10 +83,15 @@ impl MachinePolicy {
         )
     }
 
-    /// Why no added module may be used, if none may. No package has a signature yet.
-    pub fn against_added_modules(&self) -> Option<String> {
-        self.trusted_keys
-            .as_ref()
-            .map(|_| self.forbids("trusted_keys", "modules without a trusted signature"))
+    /// Why `module` may be neither added nor used, if no trusted key signed it.
+    pub fn against(&self, module: &Module) -> Option<String> {
+        let trusted = self.trusted_keys.as_ref()?;
+        let what = match module.key() {
+            _ if module.is_bundled() => return None,
+            Some(key) if trusted.contains(key) => return None,
+            Some(key) => format!("modules signed with the key {key}"),
+            None => "modules without a trusted signature".into(),
+        };
+        Some(self.forbids("trusted_keys", &what))
     }
 }

@@ -28,6 +28,15 @@ impl Catalog {
                 new.name
             );
         }
+        for broken in self.broken.iter().filter(|it| it.name != new.name) {
+            let name = &broken.name;
+            for target in &broken.targets {
+                ensure!(
+                    new.target(target).is_none() || self.module_of_target(target).is_some(),
+                    "the target `{target}` belongs to the refused module `{name}`; first run: libremodular-mcp module remove {name}"
+                );
+            }
+        }
         let names = new.programs.values().flat_map(|program| &program.names);
         let own = names.chain(new.programs.keys()).chain([&new.name]);
         let own: Vec<_> = own.map(|name| name.to_lowercase()).collect();

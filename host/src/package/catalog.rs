@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::files::MANIFEST;
 use super::grant::Grant;
-use super::{Bundle, Embedded, Manifest, Package};
+use super::{Bundle, Embedded, Manifest, Package, PublicKey};
 use crate::text::{sha256, shell_word};
 use crate::user::Paths;
 
@@ -30,6 +30,8 @@ pub enum Origin {
 pub struct Broken {
     pub name: String,
     pub problem: String,
+    /// As it was granted them. They keep their settings and their work.
+    pub targets: Vec<String>,
 }
 
 #[derive(Default)]
@@ -51,7 +53,16 @@ impl Module {
         };
         self.manifest.name == other.manifest.name
             && digest(self) == digest(other)
+            && self.key() == other.key()
             && self.shown_program_folders() == other.shown_program_folders()
+    }
+
+    /// The key that signed it. [`Self::package`] gives no files that this key did not sign.
+    pub fn key(&self) -> Option<&PublicKey> {
+        match &self.origin {
+            Origin::Added { grant, .. } => grant.key.as_ref(),
+            Origin::Bundled(_) => None,
+        }
     }
 
     /// The folders outside the system's that its programs may lie in. None for any.
@@ -73,7 +84,7 @@ impl Module {
             }
         };
         let granted = Package::read(folder).and_then(|package| {
-            ensure!(package.digest() == grant.digest, CHANGED);
+            ensure!(grant.covers(&package), CHANGED);
             Ok((package, grant.digest.clone()))
         });
         granted.map_err(|error| anyhow::Error::msg(refusal(&self.manifest.name, folder, &error)))
@@ -114,7 +125,14 @@ impl Catalog {
             let added = Module::added(bundle, &folder, &name);
             if let Err(error) = added.and_then(|module| catalog.insert(module)) {
                 let problem = refusal(&name, &folder, &error);
-                catalog.broken.push(Broken { name, problem });
+                let granted = Grant::manifest(&folder);
+                let targets = granted.iter().flat_map(Manifest::target_names);
+                let targets = targets.map(Into::into).collect();
+                catalog.broken.push(Broken {
+                    name,
+                    problem,
+                    targets,
+                });
             }
         }
         Ok(catalog)
@@ -192,6 +210,13 @@ impl Catalog {
 }
 
 fn refusal(name: &str, folder: &Path, error: &anyhow::Error) -> String {
+    // Granting it again would fail: only its author can sign what is there now.
+    if Grant::read(folder).is_ok_and(|grant| grant.key.is_some()) {
+        return format!(
+            "module `{name}` is refused: {}. To mend it, add its signed file again: libremodular-mcp module add FILE",
+            error.root_cause()
+        );
+    }
     format!(
         "module `{name}` is refused: {error:#}. To review and grant it, run: libremodular-mcp module add {}",
         shell_word(folder)

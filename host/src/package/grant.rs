@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{MANIFEST, Manifest, Package};
+use super::signing::{SIGNER, Signed};
+use super::{MANIFEST, Manifest, Package, PublicKey};
 use crate::format::{self, Versioned};
 use crate::text::{sha256, timestamp};
 use libremodular_sys::private_file;
@@ -26,6 +27,8 @@ pub struct Grant {
     pub granted_at: String,
     /// What consent showed of its programs' installations. Older grants do not say.
     pub program_folders: Option<Vec<PathBuf>>,
+    /// What signed the package. Its name is pinned to this key until it is removed.
+    pub key: Option<PublicKey>,
 }
 
 impl Grant {
@@ -36,10 +39,14 @@ impl Grant {
             manifest_sha256: sha256(package.file(MANIFEST)?),
             granted_at: timestamp(),
             program_folders: None,
+            key: package.key().cloned(),
         })
     }
 
     pub fn write(&self, folder: &Path, package: &Package) -> Result<()> {
+        for (name, text) in package.signed.iter().flat_map(Signed::files) {
+            private_file::write(&folder.join(name), text.as_bytes())?;
+        }
         private_file::write(&folder.join(GRANTED_MANIFEST), package.file(MANIFEST)?)?;
         private_file::write(&folder.join(FILE), toml::to_string(self)?.as_bytes())
     }
@@ -48,6 +55,33 @@ impl Grant {
     pub fn manifest(folder: &Path) -> Option<Manifest> {
         let text = private_file::read(&folder.join(GRANTED_MANIFEST)).ok()??;
         Manifest::parse(text.as_bytes()).ok()
+    }
+
+    /// The only key that may replace the package in `folder`. Damage to its grant frees no name.
+    pub fn pinned_key(folder: &Path) -> Result<Option<PublicKey>> {
+        let signer = folder.join(SIGNER);
+        match Self::read(folder) {
+            Ok(grant) => Ok(grant.key),
+            Err(_) => signer
+                .exists()
+                .then(|| PublicKey::read(&signer))
+                .transpose(),
+        }
+    }
+
+    /// Whose a work directory is. With the key, as anyone can sign a copy and then update that.
+    pub fn owner(&self) -> String {
+        match &self.key {
+            Some(key) => format!("{} {key}", self.digest),
+            None => self.digest.clone(),
+        }
+    }
+
+    /// Whether `package` is the one that was granted.
+    pub fn covers(&self, package: &Package) -> bool {
+        package.digest() == self.digest
+            && package.key() == self.key.as_ref()
+            && (package.file(MANIFEST)).is_ok_and(|it| sha256(it) == self.manifest_sha256)
     }
 
     pub fn file_in(folder: &Path) -> PathBuf {

@@ -25,6 +25,15 @@ pub struct Manifest {
     pub name: String,
     pub title: String,
     pub version: String,
+    /// This and the next three are the package's own claims, which nothing checks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub homepage: Option<String>,
     #[serde(default = "python")]
     pub language: String,
     pub targets: Vec<Target>,
@@ -215,6 +224,19 @@ impl Manifest {
         let manifest = parsed.context("module.toml is not valid")?;
         super::validate::validate(&manifest).context("module.toml is not valid")?;
         Ok(manifest)
+    }
+
+    /// What it says of itself, by key, each on one line.
+    pub fn claims(&self) -> Vec<(&'static str, String)> {
+        let line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        let all = [
+            ("description", self.description.as_deref().map(line)),
+            ("authors", Some(line(&self.authors.join(", ")))),
+            ("license", self.license.as_deref().map(line)),
+            ("homepage", self.homepage.as_deref().map(line)),
+        ];
+        let made = all.into_iter().filter_map(|(key, text)| Some((key, text?)));
+        made.filter(|(_, text)| !text.is_empty()).collect()
     }
 
     pub fn is_python(&self) -> bool {

@@ -1,15 +1,18 @@
 //! Packages: a manifest, a component and a bridge adapter, identified by one digest.
 
 mod admission;
+pub mod archive;
 mod arguments;
 mod assemble;
 mod catalog;
 pub mod desktop;
 mod files;
 mod grant;
+mod keys;
 pub mod manifest;
 mod placeholder;
 pub mod protocol;
+mod signing;
 mod validate;
 mod validate_desktop;
 mod validate_protocol;
@@ -19,6 +22,7 @@ pub use assemble::BridgeSettings;
 pub use catalog::{Catalog, Module, Origin};
 pub use files::{COMPONENT, MANIFEST, Package};
 pub use grant::Grant;
+pub use keys::{PublicKey, SecretKey};
 pub use manifest::Manifest;
 pub use placeholder::{fill, prefixes};
 pub use validate::name as check_name;

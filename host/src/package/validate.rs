@@ -13,6 +13,8 @@ use crate::text::{one_line, printable, quoted};
 const MAX_NAME_BYTES: usize = 40;
 /// Every enabled target's text is in each answer about the hub.
 const MAX_USAGE_BYTES: usize = 599;
+/// A claim must not push the rights off the screen.
+const MAX_CLAIM_BYTES: usize = 1000;
 const MAX_TARGETS: usize = 16;
 const MAX_VIEWS_IN_SET: usize = 9;
 /// Each recipe may keep a process warm, with limits of its own.
@@ -37,6 +39,12 @@ pub fn validate(manifest: &Manifest) -> Result<()> {
         ensure!(
             (1..=MAX_NAME_BYTES).contains(&label.len()) && one_line(label) == *label,
             "title, version and language must each be one line of 1 to {MAX_NAME_BYTES} bytes"
+        );
+    }
+    for (key, text) in manifest.claims() {
+        ensure!(
+            text.len() <= MAX_CLAIM_BYTES && printable(&text) == text,
+            "{key} must be plain text of at most {MAX_CLAIM_BYTES} bytes"
         );
     }
     targets(manifest)?;

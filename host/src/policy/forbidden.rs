@@ -34,9 +34,7 @@ pub fn forbidden(
     if policy.require_guard && !app.module.manifest.is_python() {
         return Some(policy.forbids("require_guard", "scripts that the guard cannot read"));
     }
-    let unsigned = policy
-        .against_added_modules()
-        .filter(|_| !app.module.is_bundled());
+    let untrusted = policy.against(&app.module);
     let is_users = |root: &&PathBuf| Purpose::of_read_root(root, paths) == Purpose::ReadRoot;
     let mut roots = app
         .roots
@@ -44,7 +42,7 @@ pub fn forbidden(
         .iter()
         .filter(is_users)
         .chain(&app.roots.write);
-    unsigned.or_else(|| roots.find_map(|root| outside_policy(root, config, machine)))
+    untrusted.or_else(|| roots.find_map(|root| outside_policy(root, config, machine)))
 }
 
 /// Why `root` may be nobody's root.

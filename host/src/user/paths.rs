@@ -81,7 +81,7 @@ impl Paths {
         self.locks().join("written-once.json")
     }
 
-    /// Holds the digest of the removed package whose work directory this was.
+    /// Holds the digest and the key of the removed package whose work directory this was.
     pub fn last_owner(&self, target: &str) -> PathBuf {
         self.locks().join(format!("{target}.owner"))
     }

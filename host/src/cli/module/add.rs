@@ -5,23 +5,30 @@ use anyhow::{Context, Result, ensure};
 use super::candidate::Candidate;
 use super::description::Description;
 use super::installed::{self, Draft};
+use super::provenance::Provenance;
 use crate::cli::environment::{Environment, block_on};
 use crate::cli::init::initialise;
 use crate::cli::terminal::{confirm, say};
-use crate::config::{Edit, MachinePolicy};
-use crate::package::{Catalog, Grant, Manifest};
+use crate::config::Edit;
+use crate::package::{Catalog, Grant, Manifest, PublicKey};
 
 /// Install or update a module, after showing what it can do
 #[derive(clap::Args)]
 #[command(after_help = "\
 The package is copied, so later changes to DIR need another `module add`. New targets are \
-enabled; the others keep their settings.
+enabled; the others keep their settings. A signed package pins its name to its key: until \
+`module remove`, one with another key or none is refused.
 
 Example:
-  libremodular-mcp module add ./demo")]
+  libremodular-mcp module add ./demo
+  libremodular-mcp module add demo.lmm --trust author.key.pub")]
 pub struct Add {
-    /// The package's folder
-    dir: PathBuf,
+    /// The package's folder, or a file from `module pack`
+    #[arg(value_name = "DIR|FILE")]
+    package: PathBuf,
+    /// Refuse the package unless this key signed it
+    #[arg(long, value_name = "PUBLIC_KEY_FILE")]
+    trust: Option<PathBuf>,
     /// Grant what is shown without asking
     #[arg(long, short)]
     yes: bool,
@@ -30,14 +37,12 @@ pub struct Add {
 impl Add {
     pub fn run(self, environment: &Environment) -> Result<()> {
         let paths = &environment.paths;
-        if let Some(why) = MachinePolicy::load(paths)?.and_then(|it| it.against_added_modules()) {
-            anyhow::bail!(why);
-        }
-        let candidate = Candidate::read(&self.dir, environment)?;
+        let trusted = self.trust.as_deref().map(PublicKey::read).transpose()?;
+        let candidate = Candidate::read(&self.package, environment)?;
         let name = &candidate.manifest().name;
         // Nothing stays locked while a person reads, or while the compiler runs.
         let grant = {
-            let mut change = Change::begin(&candidate, environment)?;
+            let mut change = Change::begin(&candidate, trusted.as_ref(), environment)?;
             change.enable_new_targets(&candidate)?;
             let config = change.edit.check(&change.catalog).context(MISFIT)?;
             let description =
@@ -46,6 +51,7 @@ impl Add {
             if let Some(granted) = &change.granted {
                 say(description.changes_since(granted))?;
             }
+            say((change.provenance).text(candidate.manifest(), change.granted.as_ref()))?;
             Grant {
                 program_folders: Some(description.program_folders),
                 ..candidate.grant.clone()
@@ -57,7 +63,7 @@ impl Add {
         );
         block_on(candidate.compile(paths))?;
 
-        let mut change = Change::begin(&candidate, environment)?;
+        let mut change = Change::begin(&candidate, trusted.as_ref(), environment)?;
         initialise(environment, false)?;
         let draft = Draft::write(&candidate, &grant, paths)?;
         // A block that no module claims would stop the hub, so each goes before its target does
@@ -65,7 +71,7 @@ impl Add {
         change.edit.save(&change.catalog).context(MISFIT)?;
         let targets = candidate.manifest().target_names();
         for target in targets.filter(|target| change.is_new(target)) {
-            installed::disinherit(target, &grant.digest, paths)?;
+            installed::disinherit(target, &grant, paths)?;
         }
         draft.install(&candidate.installed_folder(paths))?;
         let enabled = change.enable_new_targets(&candidate)?;
@@ -88,13 +94,19 @@ struct Change {
     catalog: Catalog,
     /// The manifest that the operator agreed to before, if this is an update.
     granted: Option<Manifest>,
+    provenance: Provenance,
 }
 
 impl Change {
-    fn begin(candidate: &Candidate, environment: &Environment) -> Result<Self> {
+    fn begin(
+        candidate: &Candidate,
+        trusted: Option<&PublicKey>,
+        environment: &Environment,
+    ) -> Result<Self> {
         let mut edit = Edit::open(&environment.paths, &environment.catalog()?)?;
         // Read again under the lock: another command may have added a module meanwhile.
         let mut catalog = environment.catalog()?;
+        let provenance = Provenance::check(candidate, trusted, &environment.paths)?;
         catalog.replace(candidate.module.clone())?;
         let granted = Grant::manifest(&candidate.installed_folder(&environment.paths));
         for target in granted.iter().flat_map(|old| &old.targets) {
@@ -106,6 +118,7 @@ impl Change {
             edit,
             catalog,
             granted,
+            provenance,
         })
     }
 

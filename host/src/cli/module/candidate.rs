@@ -1,4 +1,4 @@
-//! A package in a folder, read once and checked as far as is possible without compiling it.
+//! A package in a folder or a file, read once and checked as far as is possible without compiling it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::config::{Config, Limits};
-use crate::package::{Manifest, Module, Package};
+use crate::package::{Manifest, Module, Package, PublicKey};
 use crate::policy::consent::{Consent, Right, Topic};
 use crate::policy::{ThisMachine, decide};
 use crate::runtime::store::{MAX_COMPUTE, MAX_MEMORY_BYTES};
@@ -19,6 +19,8 @@ pub struct Description<'a> {
     version: &'a str,
     bundled: bool,
     digest: String,
+    /// What signed it.
+    key: Option<&'a PublicKey>,
     files: Vec<&'a String>,
     rights: Vec<Right>,
     manifest: &'a Manifest,
@@ -59,6 +61,7 @@ impl<'a> Description<'a> {
             version: &manifest.version,
             bundled: module.is_bundled(),
             digest: package.digest(),
+            key: package.key(),
             files: package.files.keys().collect(),
             rights: rights.0,
             manifest,
@@ -68,13 +71,21 @@ impl<'a> Description<'a> {
 
     pub fn text(&self) -> String {
         let (title, count) = (&self.manifest.title, self.files.len());
-        format!(
-            "{} {} ({title})\ndigest {} of {count} files\n{}",
-            self.name,
-            self.version,
-            self.digest,
-            by_topic(self.rights.iter().map(|right| ("", right)))
-        )
+        let mut text = format!(
+            "{} {} ({title})\ndigest {} of {count} files\n",
+            self.name, self.version, self.digest
+        );
+        if !self.bundled {
+            text += &format!("{}\n", signer(self.key));
+        }
+        let claims = self.manifest.claims();
+        if !claims.is_empty() {
+            text += "\nIts own claims, which nothing has checked\n";
+        }
+        for (key, claim) in claims {
+            text += &format!("  {key}: {claim}\n");
+        }
+        text + &by_topic(self.rights.iter().map(|right| ("", right)))
     }
 
     pub fn changes_since(&self, granted: &Manifest) -> String {
@@ -90,6 +101,12 @@ impl<'a> Description<'a> {
         }
         format!("{opening}, and its rights change:\n{}", by_topic(changes))
     }
+}
+
+pub fn signer(key: Option<&PublicKey>) -> String {
+    key.map_or("not signed".into(), |key| {
+        format!("signed with the key {key}")
+    })
 }
 
 /// Headings start at the margin, where no text from a module can.

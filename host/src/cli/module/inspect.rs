@@ -10,14 +10,14 @@ use crate::cli::terminal::{say, say_json};
 /// Show all that a module can do, running none of it
 #[derive(clap::Args)]
 #[command(after_help = "\
-An installed module's name wins over a folder of that name; write ./NAME for the folder.
+An installed module's name wins over a folder or file of that name; write ./NAME for those.
 
 Example:
   libremodular-mcp module inspect inkscape
   libremodular-mcp module inspect ./demo --json")]
 pub struct Inspect {
-    /// A module, or a package's folder
-    #[arg(value_name = "NAME|DIR")]
+    /// A module, a package's folder, or a file from `module pack`
+    #[arg(value_name = "NAME|DIR|FILE")]
     module: String,
     /// Print JSON, which includes the whole manifest
     #[arg(long)]
@@ -27,11 +27,11 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self, environment: &Environment) -> Result<()> {
         let (config, catalog) = environment.configuration()?;
-        let folder = Path::new(&self.module);
+        let path = Path::new(&self.module);
         let (module, package) = match super::find(&catalog, &self.module.to_ascii_lowercase()) {
             Ok(module) => (module.clone(), module.package()?.0),
-            Err(_) if folder.is_dir() || self.module.contains('/') => {
-                let candidate = Candidate::read(folder, environment)?;
+            Err(_) if path.exists() || self.module.contains('/') => {
+                let candidate = Candidate::read(path, environment)?;
                 (candidate.module, candidate.package)
             }
             Err(error) => return Err(error),

@@ -45,9 +45,9 @@ pub fn discard(folder: &Path, paths: &Paths) -> Result<()> {
 }
 
 /// Keeps a new target from what an earlier one of its name has left, unless that was this package's.
-pub fn disinherit(target: &str, digest: &str, paths: &Paths) -> Result<()> {
+pub fn disinherit(target: &str, grant: &Grant, paths: &Paths) -> Result<()> {
     let owner = paths.last_owner(target);
-    if private_file::read(&owner)?.as_deref() != Some(digest) {
+    if private_file::read(&owner)? != Some(grant.owner()) {
         let time = chrono::Utc::now().format("%Y%m%dT%H%M%S%3fZ");
         let folders = [
             paths.work_dir(target),

@@ -4,7 +4,7 @@ use serde::Serialize;
 use crate::cli::environment::Environment;
 use crate::cli::terminal::{CAUTION, label, say, say_json};
 use crate::config::Config;
-use crate::package::Module;
+use crate::package::{Module, PublicKey};
 
 /// List the bundled and the added modules
 #[derive(clap::Args)]
@@ -23,6 +23,8 @@ struct Row<'a> {
     version: Option<&'a str>,
     bundled: bool,
     digest: Option<String>,
+    /// What signed it, and so what its name is pinned to.
+    key: Option<&'a PublicKey>,
     targets: Vec<Target<'a>>,
     /// Why the hub refuses the module.
     problem: Option<String>,
@@ -81,6 +83,7 @@ impl<'a> Row<'a> {
             bundled: module.is_bundled(),
             problem: package.as_ref().err().map(ToString::to_string),
             digest: package.ok().map(|(_, digest)| digest),
+            key: module.key(),
             targets: targets.collect(),
         }
     }

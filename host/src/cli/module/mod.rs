@@ -7,8 +7,12 @@ mod description;
 mod export;
 mod inspect;
 mod installed;
+mod keygen;
 mod list;
 mod new;
+mod pack;
+mod password;
+mod provenance;
 mod remove;
 
 use std::sync::Arc;
@@ -25,6 +29,8 @@ pub enum ModuleCommand {
     Inspect(inspect::Inspect),
     New(new::New),
     Check(check::Check),
+    Keygen(keygen::Keygen),
+    Pack(pack::Pack),
     Add(add::Add),
     Remove(remove::Remove),
     Export(export::Export),
@@ -37,6 +43,8 @@ impl ModuleCommand {
             Self::Inspect(inspect) => inspect.run(environment),
             Self::New(new) => new.run(environment),
             Self::Check(check) => check.run(environment),
+            Self::Keygen(keygen) => keygen.run(),
+            Self::Pack(pack) => pack.run(environment),
             Self::Add(add) => add.run(environment),
             Self::Remove(remove) => remove.run(environment),
             Self::Export(export) => export.run(environment),

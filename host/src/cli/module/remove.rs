@@ -43,7 +43,7 @@ impl Remove {
         }
         let folder = paths.modules().join(name);
         let grant = Grant::read(&folder).unwrap_or_default();
-        let digest = grant.digest.clone();
+        let owner = grant.owner();
         // As it was granted, since one that is broken now may have been launched before.
         let module = match Grant::manifest(&folder) {
             Some(manifest) => Some(Arc::new(Module {
@@ -66,7 +66,7 @@ impl Remove {
 
         for target in &targets {
             edit.set(&["apps"], target, None)?;
-            private_file::write(&paths.last_owner(target), digest.as_bytes())?;
+            private_file::write(&paths.last_owner(target), owner.as_bytes())?;
         }
         edit.save(&catalog)?;
         // Its code must not go on running in the user's own application.

@@ -46,6 +46,9 @@ impl Setup {
                 continue;
             };
             let examined = async {
+                if let Some(why) = (config.machine.as_ref()).and_then(|it| it.against(module)) {
+                    anyhow::bail!(why);
+                }
                 let keys = self.keys(manifest, &own, &chosen)?;
                 let mut edited = text.clone();
                 for (key_path, value) in &keys {
