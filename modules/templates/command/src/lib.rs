@@ -61,7 +61,9 @@ fn output(grants: &Grants, recipe: &str, arguments: &Value) -> Result<Option<Vec
     if !has(grants, recipe)? {
         return Ok(None);
     }
-    let process = grants.launcher()?.start_with(recipe, &arguments.to_string())?;
+    let process = grants
+        .launcher()?
+        .start_with(recipe, &arguments.to_string())?;
     let mut printed = Vec::new();
     while let Some(chunk) = process.read()? {
         printed.extend(chunk);
@@ -76,13 +78,20 @@ fn output(grants: &Grants, recipe: &str, arguments: &Value) -> Result<Option<Vec
 }
 
 fn described(printed: &[u8]) -> Value {
-    let object = serde_json::from_slice(printed).ok().filter(Value::is_object);
+    let object = serde_json::from_slice(printed)
+        .ok()
+        .filter(Value::is_object);
     object.unwrap_or_else(|| json!({ "text": String::from_utf8_lossy(printed) }))
 }
 
 fn files(grants: &Grants, page: Page) -> Result<Value> {
     let entries = grants.work_dir.entries("")?;
-    let shown = entries.iter().skip(page.offset as usize).take(page.limit as usize);
-    let shown: Vec<_> = shown.map(|it| json!({ "name": it.name, "bytes": it.size })).collect();
+    let shown = entries
+        .iter()
+        .skip(page.offset as usize)
+        .take(page.limit as usize);
+    let shown: Vec<_> = shown
+        .map(|it| json!({ "name": it.name, "bytes": it.size }))
+        .collect();
     Ok(json!({ "files": shown, "files_total": entries.len() }))
 }

@@ -45,7 +45,10 @@ impl Module for Application {
             };
             state.insert(key.to_owned(), value.unwrap_or_default());
         }
-        let warning = format!("The application has no value for: {}", unanswered.join(", "));
+        let warning = format!(
+            "The application has no value for: {}",
+            unanswered.join(", ")
+        );
         Ok(Snapshot {
             versions: application.versions()?,
             state: Value::Object(state).to_string(),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::answers::{expect, gives_42, has_ended, has_output, was_interrupted};
 use super::report::{Report, Verdict};
-use super::scripts::Scripts;
+use super::scripts::{LimitScripts, Scripts};
 use super::stage::Stage;
 use crate::call::Caller;
 use crate::cli::terminal::with_progress;
@@ -47,7 +47,7 @@ pub async fn run(
         let first = trial.execute(&scripts.success, None).await;
         // A program that is not there has failed once already.
         if is_found || has_ended(&first) {
-            step("success", success(&first))?;
+            step("success", success(&first, scripts))?;
         }
         if !has_ended(&first) {
             report.skip(&format!(
@@ -58,7 +58,9 @@ pub async fn run(
         let began = Instant::now();
         step("error", trial.error(scripts).await)?;
         let usual = began.elapsed();
-        step("large output", trial.large_output(scripts).await)?;
+        if let Some(limits) = &scripts.limits {
+            step("large output", trial.large_output(limits).await)?;
+        }
         if step("state", trial.state().await)? {
             step("picture", trial.picture(capture.take()).await)?;
             for argument in stage.hub.honoured(target) {
@@ -67,9 +69,11 @@ pub async fn run(
         } else {
             report.skip(&format!("{target}: the picture, until `state` passes"))?;
         }
-        let mut step = |name: &str, verdict| report.step(&format!("{target}: {name}"), verdict);
-        step("timeout", trial.timeout(scripts, usual).await)?;
-        step("next script", trial.recovery(scripts, &first).await)?;
+        if let Some(limits) = &scripts.limits {
+            let mut step = |name: &str, verdict| report.step(&format!("{target}: {name}"), verdict);
+            step("timeout", trial.timeout(limits, usual).await)?;
+            step("next script", trial.recovery(scripts, &first).await)?;
+        }
     }
     Ok(())
 }
@@ -103,7 +107,8 @@ impl Trial<'_> {
             .find(|it| it["name"] == self.target);
         let own = own.unwrap_or(&overview.body);
         let advice = "`probe` must return the versions, and may call only socket.greet and \
-                      launcher.version. Check `names` and `version` under [programs].";
+                      launcher.version, or send the messages `open` and `version`. Check `names` \
+                      and `version` under [programs], or that the application listens.";
         expect(own["connected"] == true, own, advice)
     }
 
@@ -118,7 +123,7 @@ impl Trial<'_> {
         )
     }
 
-    async fn large_output(&self, scripts: &Scripts) -> Verdict {
+    async fn large_output(&self, scripts: &LimitScripts) -> Verdict {
         let body = self.execute(&scripts.large_output, None).await;
         let advice = "The `large_output` script must succeed and print over 1 MiB. Pass the \
                       outcome's stdout and stderr on whole; the hub cuts it.";
@@ -222,7 +227,7 @@ impl Trial<'_> {
         }
     }
 
-    async fn timeout(&self, scripts: &Scripts, usual: Duration) -> Verdict {
+    async fn timeout(&self, scripts: &LimitScripts, usual: Duration) -> Verdict {
         let brief = ENDLESS.min(ENDLESS_AT_LEAST + 2 * usual);
         let mut body = self.execute(&scripts.endless, Some(brief)).await;
         if !has_ended(&body) && !was_interrupted(&body) {
@@ -270,7 +275,12 @@ impl Trial<'_> {
     }
 }
 
-fn success(body: &Value) -> Verdict {
+fn success(body: &Value, scripts: &Scripts) -> Verdict {
+    if scripts.limits.is_none() {
+        let advice = "The application must accept the `success` script of check.toml. If it did, \
+                      check `id`, `result`, `error` and `no_error` under [protocol].";
+        return expect(body["status"] == "ok", body, advice);
+    }
     let advice = if has_ended(body) {
         "The `success` script must return 42, or print it on stdout or stderr. It is set in \
          check.toml."

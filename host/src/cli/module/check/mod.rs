@@ -12,7 +12,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
@@ -52,6 +52,10 @@ pub struct Check {
     /// In a socket mode, use this port instead of the manifest's
     #[arg(long, requires = "mode")]
     port: Option<u16>,
+    /// Where your running application listens, for a module that speaks its own protocol. The
+    /// scripts of check.toml are sent there
+    #[arg(long, value_name = "PATH", conflicts_with = "port")]
+    socket: Option<PathBuf>,
     /// The main program's path, if the manifest's names do not find it
     #[arg(long, value_name = "FILE")]
     program: Option<PathBuf>,
@@ -94,17 +98,21 @@ impl Check {
         let candidate = Candidate::read(&self.dir, environment)?;
         let manifest = candidate.manifest();
         environment.catalog()?.replace(candidate.module.clone())?;
-        let scripts = Scripts::read(&self.dir, manifest)?;
+        let mode = self.mode(manifest);
+        let is_endpoint = (mode.as_ref()).is_ok_and(|it| it.capability == Capability::Endpoint);
+        let scripts = Scripts::read(&self.dir, manifest, is_endpoint)?;
         report.step("manifest", Ok(()))?;
-        if let Some(verdict) = sources::check_built(&self.dir) {
+        let built = sources::check_built(&self.dir);
+        let has_source = built.is_some();
+        if let Some(verdict) = built {
             report.step("build", verdict)?;
         }
         let compiled = stop.run_until_cancelled(candidate.compile(paths)).await;
         let linked = compiled.context(INTERRUPTED)??;
         report.step("component", Ok(()))?;
-        imports::check(&linked.imports(), manifest, &mut report)?;
+        imports::check(&linked.imports(), manifest, has_source, &mut report)?;
 
-        let stage = Stage::new(&candidate, self.mode(manifest)?, self, paths, scratch)?;
+        let stage = Stage::new(&candidate, mode?, self, paths, scratch)?;
         let trials = conformance::run(&stage, &scripts, self.capture.as_deref(), &mut report);
         let Some(tried) = outdated.run_until_cancelled(trials).await else {
             let _ = tokio::time::timeout(TIDYING, stage.hub.close()).await;
@@ -117,19 +125,28 @@ impl Check {
     }
 
     fn mode<'a>(&self, manifest: &'a Manifest) -> Result<&'a Mode> {
-        let mut modes = manifest.modes.iter();
-        if let Some(name) = &self.mode {
-            let unknown = || format!("{} is not one of the manifest's [[modes]]", quoted(name));
-            return manifest.mode(name).with_context(unknown);
-        }
-        match modes.find(|mode| mode.capability == Capability::Launcher) {
-            Some(mode) => Ok(mode),
-            None => bail!(
-                "no script was tried, because the module has no confined mode. To test it in your \
-                 own application, with your rights, add: --mode {}",
-                manifest.modes.first().map_or("", |mode| &mode.name)
-            ),
-        }
+        let with = |capability| manifest.modes.iter().find(|it| it.capability == capability);
+        let mode = match (&self.mode, &self.socket) {
+            (Some(name), _) => manifest.mode(name).with_context(|| {
+                format!("{} is not one of the manifest's [[modes]]", quoted(name))
+            })?,
+            (None, Some(_)) => with(Capability::Endpoint)
+                .context("--socket needs a mode with capability = \"endpoint\"")?,
+            (None, None) => match with(Capability::Launcher).or(with(Capability::Endpoint)) {
+                Some(mode) => mode,
+                None => bail!(
+                    "no script was tried, because the module has no confined mode. To test it in \
+                     your own application, with your rights, add: --mode {}",
+                    manifest.modes.first().map_or("", |mode| &mode.name)
+                ),
+            },
+        };
+        ensure!(
+            mode.capability != Capability::Endpoint || self.socket.is_some(),
+            "no script was tried. Start the application, and name the socket that it listens on: \
+             --socket PATH"
+        );
+        Ok(mode)
     }
 }
 

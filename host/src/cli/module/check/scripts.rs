@@ -17,6 +17,11 @@ pub struct Scripts {
     /// Returns or prints 42.
     pub success: String,
     pub error: String,
+    /// None for an application's own protocol, whose commands print nothing and cannot be stopped.
+    pub limits: Option<LimitScripts>,
+}
+
+pub struct LimitScripts {
     pub endless: String,
     /// Prints more than `max_output_bytes`.
     pub large_output: String,
@@ -32,7 +37,7 @@ struct Written {
 }
 
 impl Scripts {
-    pub fn read(folder: &Path, manifest: &Manifest) -> Result<Self> {
+    pub fn read(folder: &Path, manifest: &Manifest, is_endpoint: bool) -> Result<Self> {
         let read = || -> Result<Written> {
             match Folder::open_ambient(folder)?.read(FILE, MAX_BYTES) {
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
@@ -42,6 +47,19 @@ impl Scripts {
             }
         };
         let written = read().with_context(|| format!("{FILE} is not valid"))?;
+        if is_endpoint {
+            let (success, error) = written.success.zip(written.error).with_context(|| {
+                format!(
+                    "{FILE} must hold two scripts of allowed commands: `success`, which the \
+                     application accepts, and `error`, which it answers with an error"
+                )
+            })?;
+            return Ok(Self {
+                success,
+                error,
+                limits: None,
+            });
+        }
         let or_python = |script: Option<String>, python: &str| match script {
             Some(script) => Ok(script),
             None if manifest.is_python() => Ok(python.to_owned()),
@@ -54,11 +72,13 @@ impl Scripts {
         Ok(Self {
             success: or_python(written.success, "result = 6 * 7")?,
             error: or_python(written.error, "raise ValueError('on purpose')")?,
-            endless: or_python(
-                written.endless,
-                "import time\nwhile True:\n    time.sleep(0.05)",
-            )?,
-            large_output: or_python(written.large_output, "print(('x' * 99 + '\\n') * 20000)")?,
+            limits: Some(LimitScripts {
+                endless: or_python(
+                    written.endless,
+                    "import time\nwhile True:\n    time.sleep(0.05)",
+                )?,
+                large_output: or_python(written.large_output, "print(('x' * 99 + '\\n') * 20000)")?,
+            }),
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::cli::module::candidate::Candidate;
 use crate::config::Edit;
 use crate::hub::Hub;
 use crate::package::Catalog;
-use crate::package::manifest::Mode;
+use crate::package::manifest::{Capability, Mode, SOCKET_KEY};
 use crate::user::{Paths, Token};
 use libremodular_sys::private_file;
 
@@ -49,6 +49,10 @@ impl Stage {
             edit.set(&block, "mode", Some(mode.name.as_str().into()))?;
             if let (Some(declared), Some(port)) = (&mode.port, options.port) {
                 edit.set(&block, &declared.key, Some(port.into()))?;
+            }
+            if let (Capability::Endpoint, Some(socket)) = (mode.capability, &options.socket) {
+                let path = serde_json::to_value(std::path::absolute(socket)?)?;
+                edit.set(&block, SOCKET_KEY, Some(path))?;
             }
             if let Some(program) = &options.program {
                 edit.set(
