@@ -62,6 +62,12 @@ pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// The runs of digits in a version or a name, to compare it by.
+pub fn numbers_in(text: &str) -> Vec<u64> {
+    let runs = text.split(|c: char| !c.is_ascii_digit());
+    runs.flat_map(str::parse).collect()
+}
+
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
 }

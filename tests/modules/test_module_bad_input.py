@@ -88,6 +88,18 @@ BAD = {
     "profile path outside": (profile_file("../a", "{bridge}"), "leaves the profile"),
     "add-on source outside": (addon("{package}/../outside"), "{package}/../outside"),
     "unknown key": (manifest("main = true", "mian = true"), "unknown field `mian`"),
+    "unknown system": (more('[on.plan9.programs.app]\nnames = ["a"]'), "is not one of: linux"),
+    "other modes elsewhere": (more("[on.macos]\nmodes = []"), "can hold only"),
+    "mistake elsewhere": (more("[on.windows.programs.app]\nmian = true"), "not valid on windows"),
+    "program outside": (manifest('"python3"]', '"{programs}/../x"]'), "must be a plain name"),
+    "endless pattern": (manifest('"python3"]', '"{programs}/*/*/*"]'), "at most two"),
+    "add-on moved outside": (
+        lambda it: [
+            addon("{bridge}")(it),
+            more('[on.macos.addon.moved]\n"{config}/x" = "{data}/.."')(it),
+        ],
+        "not valid on macos",
+    ),
     "newer format": (manifest("format = 1", "format = 2\nnew = 1"), "upgrade libremodular-mcp"),
     "other language on a port": (
         manifest('version = "0.1.0"', 'version = "0.1.0"\nlanguage = "Lua"' + socket_mode(9470)),

@@ -76,8 +76,9 @@ def test_after_setup_the_usual_start_connects(user, display, name):
 )
 def test_a_call_after_a_launch_works(user, display, name, way):
     (set_up if "add-on" in way else only_configure)(user, name)
-    flag, env = ("--background", None) if way == "background" else ("", {"DISPLAY": display})
-    done = user.shell(f"libremodular-launch {name} {flag}", env, check=True)
+    flag, env = ("--background", {}) if way == "background" else ("", {"DISPLAY": display})
+    # The home folder has an accent.
+    done = user.shell(f"libremodular-launch {name} {flag}", {"LANG": None, **env}, check=True)
     assert "is ready" in done.stdout and (env or done.stderr == "")
     with user.client() as hub:
         execute = functools.partial(hub.execute, TARGETS.get(name, name), "result = 6 * 7")

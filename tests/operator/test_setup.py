@@ -246,6 +246,31 @@ def test_an_addon_goes_into_the_profile_of_the_installed_version(home):
     assert [path.relative_to(profiles).parts[0] for path in addons] == [version]
 
 
+@pytest.mark.debian13
+def test_gimp_takes_over_the_earlier_settings_before_it_gets_the_addon(home):
+    profiles = home.path / ".config/GIMP"
+    put(profiles / "2.10/palettes/mine.gpl", "GIMP Palette\nName: Mine\n1 2 3 One\n")
+    assert "Start it once" in install(home, "gimp").stderr
+    assert os.listdir(profiles) == ["2.10"]
+    start = ["gimp-console", "--no-data", "--no-fonts", "--quit"]
+    subprocess.run(start, env=home.env, capture_output=True, check=True)
+    install(home, "gimp", check=True)
+    assert list(profiles.glob("3.*/palettes/mine.gpl"))
+    assert list(profiles.glob("3.*/plug-ins/libremodular/libremodular.py"))
+
+
+def test_krita_needs_no_runner_in_its_window(home):
+    package = home.path / "sketch"
+    shutil.copytree(CHECKOUT / "modules/krita/bridge", package / "bridge")
+    shutil.copy(CHECKOUT / "modules/krita/module.wasm", package)
+    text = (CHECKOUT / "modules/krita/module.toml").read_text().split("[[addon.files]]")[0]
+    text = text.replace('name = "krita"', 'name = "sketch"').replace("9302", str(free_port()))
+    put(package / "module.toml", text.replace('["kritarunner"]', '["absent"]'))
+    home.cli("module", "add", "--yes", package, check=True)
+    assert "at /usr/bin/krita" in install(home, "sketch", check=True).stdout
+    assert "absent was not found" in install(home, "sketch", "--headless").stderr
+
+
 def test_the_users_own_startup_macro_is_not_overridden(home):
     manifest = tomllib.loads((CHECKOUT / "modules/libreoffice/module.toml").read_text())
     (line,) = manifest["addon"]["lines"]
@@ -273,18 +298,6 @@ def sketch_package(home, addon_path):
     return put(folder / "module.toml", text + addon).parent
 
 
-def test_a_flatpak_is_recognised_by_its_name(home):
-    package = sketch_package(home, "{data}/sketch/b.py")
-    manifest = package / "module.toml"
-    manifest.write_text(
-        re.sub(r'names = \["blender", .*', 'names = ["absent"]', manifest.read_text())
-    )
-    home.cli("module", "add", "--yes", package, check=True)
-    assert "is not installed" in install(home, "sketch").stderr
-    put(home.path / ".local/share/flatpak/exports/bin/org.example.Sketch", "", 0o755)
-    assert "is a Flatpak" in install(home, "sketch").stderr
-
-
 def test_an_added_module_takes_part(home):
     home.cli("module", "add", "--yes", sketch_package(home, "{data}/sketch/b.py"), check=True)
     install(home, "sketch", check=True)
@@ -304,10 +317,10 @@ def test_an_application_that_is_unusable_is_explained_and_stays_disabled(home):
     assert "3.0 or newer" in install(home, "gimp", "--program", old).stderr
     exports = home.path / ".local/share/flatpak/exports/bin"
     flatpak = put(exports / "org.kde.krita", "#!/bin/sh\n", 0o755)
-    assert "is a Flatpak" in install(home, "krita", "--program", flatpak).stderr
+    assert "is a Flatpak" in install(home, "krita", "--headless", "--program", flatpak).stderr
     snap = home.path / "blender"
     snap.symlink_to(put(home.path / "snap", "#!/bin/sh\n", 0o755))
-    assert "is a Snap" in install(home, "blender", "--program", snap).stderr
+    assert "is a Snap" in install(home, "blender", "--headless", "--program", snap).stderr
     crashing = put(home.path / "opt/blender", "#!/bin/sh\nkill -SEGV $$\n", 0o755)
     said = install(home, "blender", "--program", crashing).stderr
     assert "failed when asked for its version" in said and "To install" not in said

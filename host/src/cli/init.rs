@@ -3,6 +3,7 @@ use anyhow::Result;
 use super::environment::Environment;
 use super::terminal::say;
 use crate::config::template;
+use crate::desktop::addon::renew_token_copies;
 use crate::user::Token;
 use libremodular_sys::private_file;
 
@@ -22,7 +23,9 @@ pub struct Init {
 impl Init {
     pub fn run(self, environment: &Environment) -> Result<()> {
         let lines = initialise(environment, self.rotate)?;
-        lines.iter().try_for_each(say)
+        lines.iter().try_for_each(say)?;
+        let copies = renew_token_copies(&environment.catalog()?, &environment.paths)?;
+        (copies.iter()).try_for_each(|copy| say(format!("replaced {}", copy.display())))
     }
 }
 

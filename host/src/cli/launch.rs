@@ -14,12 +14,14 @@ use super::terminal::{self, note, say, with_progress};
 use crate::bridge::{PATIENCE, Port};
 use crate::desktop::addon;
 use crate::desktop::files::{Content, Record};
-use crate::desktop::installation::{self, Cause};
+use crate::desktop::installation::{self, Cause, Installation};
 use crate::desktop::session::{Request, Session};
+use crate::desktop::settings_folders::token_copy;
 use crate::instance::Programs;
 use crate::outcome::Versions;
 use crate::package::Bundle;
-use crate::package::desktop::Launch;
+use crate::package::desktop::{Launch, Step};
+use crate::package::manifest::Capability;
 use crate::policy::Policy;
 use crate::user::{Paths, Token};
 use libremodular_sys::private_file;
@@ -76,8 +78,12 @@ pub fn main(bundle: &'static Bundle) -> ExitCode {
 impl Cli {
     async fn run(&self, environment: &Environment) -> Result<()> {
         let (paths, (config, _)) = (&environment.paths, environment.configuration()?);
-        let programs = Programs::new(Policy::new(config.app_of(&self.name)?, &config, paths));
-        let (app, manifest) = (&programs.policy.app, programs.policy.manifest());
+        let app = config.app_of(&self.name)?;
+        // Whatever its mode, this is about the user's own application.
+        let mut opened = app.clone();
+        opened.capability = Capability::Socket;
+        let programs = Programs::new(Policy::new(&opened, &config, paths));
+        let manifest = programs.policy.manifest();
         let (name, title) = (&manifest.name, &manifest.title);
         let number = app.port.with_context(|| {
             format!(
@@ -112,8 +118,7 @@ impl Cli {
         let launch = manifest.launch.as_ref().with_context(|| {
             format!("`{name}` cannot be launched; load into {title} the file that this writes: libremodular-mcp module export {name} DIR")
         })?;
-        let request = self.request(&programs, launch).await?;
-        let mut session = request.start(&launch.steps).await?;
+        let mut session = self.start(&programs, launch).await?;
         let stage = || format!("waiting for {title}");
         let answered = with_progress(stage, wait(&port, &mut session)).await;
         let log = session.log.display();
@@ -138,42 +143,69 @@ impl Cli {
         Ok(())
     }
 
-    async fn request<'a>(&self, programs: &'a Programs, launch: &Launch) -> Result<Request<'a>> {
-        let title = &programs.policy.manifest().title;
+    async fn start(&self, programs: &Programs, launch: &Launch) -> Result<Session> {
+        let (title, paths) = (&programs.policy.manifest().title, &programs.policy.paths);
         ensure!(
             !self.background || launch.steps.iter().any(|step| step.background.is_some()),
             "{title} cannot be launched without a window; leave out --background"
         );
         // Whatever else the confined check dislikes, the application may still start unconfined.
-        let version = match installation::examine(programs).await {
+        let found = match installation::examine(programs).await {
             Err(unusable) if unusable.cause != Cause::Other => bail!(unusable),
-            found => found.ok().and_then(|found| found.version),
+            found => found.unwrap_or_default(),
         };
-        if launch.needs_addon && !self.background {
+        let is_plain = self.can_only_open(launch, &found, paths);
+        if let Some(wrapper) = found.wrapper.as_ref().filter(|_| is_plain) {
+            ensure!(
+                !self.background,
+                "{title} is {}, which can be launched only with a window; leave out --background",
+                wrapper.noun()
+            );
+        }
+        if is_plain || (launch.needs_addon && !self.background) {
             ensure!(
                 self.bridge_file.is_none(),
                 "with a window, {title} loads its bridge only from its add-on; leave out --bridge-file"
             );
-            require_addon(&programs.policy, version.as_deref())?;
+            require_addon(&programs.policy, &found)?;
         }
         let absolute = |path: &PathBuf| {
             let file = path.canonicalize().ok().filter(|it| it.is_file());
             file.with_context(|| format!("the bridge file {} does not exist", path.display()))
         };
-        Ok(Request {
+        let request = Request {
             programs,
             background: self.background,
             bridge_file: self.bridge_file.as_ref().map(absolute).transpose()?,
-        })
+            wrapper: found.wrapper,
+        };
+        let plain = [Step::default()];
+        request
+            .start(if is_plain { &plain } else { &launch.steps })
+            .await
+    }
+
+    /// Whether the steps are beyond a wrapper, which is one program and may not see the hub's
+    /// files. It is then opened as a menu would, and its add-on starts the bridge.
+    fn can_only_open(&self, launch: &Launch, found: &Installation, paths: &Paths) -> bool {
+        let (wrapper, [step]) = (found.wrapper.as_ref(), launch.steps.as_slice()) else {
+            return found.wrapper.is_some();
+        };
+        let other = step.background.as_ref().filter(|_| self.background);
+        let needs_files = self.background || !launch.needs_addon;
+        (wrapper.is_some() && other.is_some_and(|it| it.program != step.program))
+            || (needs_files && token_copy(wrapper, paths).is_some())
     }
 }
 
 /// An older add-on will do, since the launch tells it the port and the token's path.
-fn require_addon(policy: &Policy, version: Option<&str>) -> Result<()> {
-    for planned in addon::edits(policy, version)? {
+fn require_addon(policy: &Policy, found: &Installation) -> Result<()> {
+    for planned in addon::edits(policy, found)? {
         let is_there = match planned.content {
             Content::File { .. } => planned.path.exists(),
-            Content::Value(..) => matches!(planned.plan(&Record::default()), Ok(None)),
+            Content::Value(..) | Content::Token(_) => {
+                matches!(planned.plan(&Record::default()), Ok(None))
+            }
         };
         ensure!(
             is_there,

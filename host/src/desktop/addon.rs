@@ -2,36 +2,45 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::files::{Content, Owner, PlannedEdit};
+use super::files::{Content, Owner, PlannedEdit, Record};
+use super::installation::Installation;
+use super::settings_folders::{Base, locate, token_copy};
 use crate::config::App;
 use crate::config::document::{KeyPath, Syntax};
-use crate::package::fill;
+use crate::package::desktop::VERSION;
+use crate::package::{Catalog, fill};
 use crate::policy::{Policy, ThisMachine, exposure};
 use crate::text::quoted;
+use crate::user::{Paths, token_copies};
 
 /// What stands for the target's module in the record of `setup`.
 pub fn owner(app: &App) -> Owner {
     Owner::Module(app.module.manifest.name.clone())
 }
 
-/// `version` is the application's, as it prints it.
-pub fn edits(policy: &Policy, version: Option<&str>) -> Result<Vec<PlannedEdit>> {
+pub fn edits(policy: &Policy, found: &Installation) -> Result<Vec<PlannedEdit>> {
     let (app, manifest) = (&policy.app, policy.manifest());
     let Some(addon) = &manifest.addon else {
         return Ok(Vec::new());
     };
-    let settings = app.bridge_settings(&policy.paths);
+    if addon.migrates {
+        (addon.paths()).try_for_each(|path| check_migrated(policy, path, found))?;
+    }
+    let (mut edits, mut settings) = (Vec::new(), app.bridge_settings(&policy.paths));
+    if let Some(copy) = token_copy(found.wrapper.as_ref(), &policy.paths) {
+        settings.token_path = Some(copy.clone());
+        edits.push(copy_of_token(owner(app), copy, &policy.paths));
+    }
     let files = app.module.unpack(&app.module.package()?.0, &settings)?;
     let planned = |path: &str, content| -> Result<PlannedEdit> {
         Ok(PlannedEdit {
             owner: owner(app),
-            path: place(policy, path, version)?,
+            path: place(policy, path, found)?,
             content,
         })
     };
-    let mut edits = Vec::new();
     for file in &addon.files {
         let bridge = manifest.bridge.as_ref().map(|it| it.file.as_str());
         let name = file.source.strip_prefix("{package}/").or(bridge);
@@ -60,13 +69,60 @@ pub fn edits(policy: &Policy, version: Option<&str>) -> Result<Vec<PlannedEdit>>
     Ok(edits)
 }
 
-fn place(policy: &Policy, template: &str, version: Option<&str>) -> Result<PathBuf> {
-    let paths = &policy.paths;
-    let path = PathBuf::from(fill(template, |name| match name {
-        "config" => paths.config_home.to_str().map(Into::into),
-        "data" => paths.data_home.to_str().map(Into::into),
-        _ => version.map(|it| it.split('.').take(2).collect::<Vec<_>>().join(".")),
-    })?);
+/// Gives each Flatpak and Snap that `setup` gave a token today's. Returns the files that changed.
+pub fn renew_token_copies(catalog: &Catalog, paths: &Paths) -> Result<Vec<PathBuf>> {
+    let mut renewed = Vec::new();
+    for copy in token_copies::existing(&paths.home) {
+        let mut record = Record::load(paths)?;
+        let names = catalog.modules.iter().map(|it| it.manifest.name.clone());
+        // Any sandboxed application can make such a file, so only the record entitles it.
+        if let Some(owner) = names.map(Owner::Module).find(|it| record.has(it, &copy)) {
+            let planned = copy_of_token(owner, copy.clone(), paths);
+            let stale = || format!("{} still holds another token; remove it", copy.display());
+            if planned.plan(&record).with_context(stale)?.is_some() {
+                planned.apply(&mut record).with_context(stale)?;
+                renewed.push(copy);
+            }
+        }
+    }
+    Ok(renewed)
+}
+
+fn copy_of_token(owner: Owner, path: PathBuf, paths: &Paths) -> PlannedEdit {
+    let content = Content::Token(paths.token());
+    PlannedEdit {
+        owner,
+        path,
+        content,
+    }
+}
+
+/// Making a new version's folder would tell the application that there is nothing to take over.
+fn check_migrated(policy: &Policy, template: &str, found: &Installation) -> Result<()> {
+    let Some((start, _)) = template.split_once(VERSION) else {
+        return Ok(());
+    };
+    let folder = place(policy, &format!("{start}{VERSION}"), found)?;
+    let others = folder.with_file_name("").read_dir().into_iter().flatten();
+    ensure!(
+        folder.exists() || !others.flatten().any(|it| it.path().is_dir()),
+        "this version of {} has not been started yet, and would not take over your earlier settings \
+         if {} were made now. Start it once, close it, and run setup again",
+        policy.manifest().title,
+        folder.display()
+    );
+    Ok(())
+}
+
+fn place(policy: &Policy, template: &str, found: &Installation) -> Result<PathBuf> {
+    let (paths, version) = (&policy.paths, found.version.as_ref());
+    let (base, rest) = match template.split_once('/').unwrap_or_default() {
+        ("{data}", rest) => (Base::Data, rest),
+        (_, rest) => (Base::Config, rest),
+    };
+    let two_numbers = |_: &str| Some(Vec::from_iter(version?.split('.').take(2)).join("."));
+    let relative = fill(rest, two_numbers)?;
+    let path = locate(base, &relative, found.wrapper.as_ref(), paths)?;
     // Validation saw the template. Links, and XDG folders inside one another, show only here.
     let mut own = paths.protected();
     own.push(paths.data.clone());

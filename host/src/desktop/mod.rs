@@ -9,3 +9,4 @@ pub mod files;
 pub mod installation;
 pub mod running;
 pub mod session;
+pub mod settings_folders;

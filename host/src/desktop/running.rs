@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use libremodular_sys::session::own_processes;
 
-use crate::package::Manifest;
+use crate::package::{Manifest, THIS_SYSTEM};
 use crate::user::Paths;
+use crate::user::token_copies::{FLATPAKS, SNAPS};
 
 pub struct Running {
     pub pid: u32,
@@ -18,7 +19,7 @@ impl Running {
     pub fn find(manifest: &Manifest, paths: &Paths) -> Option<Self> {
         let processes = own_processes(&manifest.launch.as_ref()?.processes);
         let mut named = processes.map(|(pid, variables)| Self { pid, variables });
-        named.find(|process| process.config_home().as_ref() == Some(&paths.config_home))
+        named.find(|process| process.is_users(paths))
     }
 
     pub fn would_overwrite(&self, manifest: &Manifest) -> String {
@@ -31,6 +32,17 @@ impl Running {
     pub fn variable(&self, name: &str) -> Option<&str> {
         let mut pairs = self.variables.iter();
         pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    fn is_users(&self, paths: &Paths) -> bool {
+        if THIS_SYSTEM != "linux" {
+            // Where the system does not show a process's variables, this errs on the safe side.
+            return self.variable("LMM_TARGET").is_none();
+        }
+        let sandboxes = [FLATPAKS, SNAPS].map(|it| paths.home.join(it));
+        self.config_home().is_some_and(|folder| {
+            folder == paths.config_home || sandboxes.iter().any(|it| folder.starts_with(it))
+        })
     }
 
     fn config_home(&self) -> Option<PathBuf> {

@@ -8,9 +8,11 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::running::Running;
+use super::settings_folders::token_copy;
 use crate::instance::{Programs, Unpacked};
 use crate::package::desktop::Step;
-use crate::package::fill;
+use crate::package::{THIS_SYSTEM, fill};
+use crate::policy::wrapper::Wrapper;
 use crate::text::random_hex;
 use libremodular_sys::private_file;
 
@@ -25,6 +27,8 @@ pub struct Request<'a> {
     pub programs: &'a Programs,
     pub background: bool,
     pub bridge_file: Option<PathBuf>,
+    /// It is started in place of each step's program.
+    pub wrapper: Option<Wrapper>,
 }
 
 pub struct Session {
@@ -50,9 +54,11 @@ impl Request<'_> {
                 manifest.name
             ),
         };
-        let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os);
+        let displays = ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os);
+        let has_display =
+            THIS_SYSTEM != "linux" || displays.iter().flatten().any(|it| !it.is_empty());
         ensure!(
-            self.background || skipped > 0 || has_display.iter().flatten().any(|it| !it.is_empty()),
+            self.background || skipped > 0 || has_display,
             "there is no display for a window; add --background, or set DISPLAY"
         );
         let settings = policy.app.bridge_settings(&policy.paths);
@@ -84,7 +90,10 @@ impl Request<'_> {
 
     async fn command(&self, step: &Step, package: &Path, unique: &str) -> Result<Command> {
         let (app, paths) = (&self.programs.policy.app, &self.programs.policy.paths);
-        let program = self.programs.find(&step.program, None).await?;
+        let program = match &self.wrapper {
+            Some(wrapper) => wrapper.command.clone(),
+            None => self.programs.find(&step.program, None).await?,
+        };
         let own = self.programs.policy.manifest().bridge.as_ref();
         let bridge = self.bridge_file.clone();
         let bridge = bridge.or(own.map(|bridge| package.join(&bridge.file)));
@@ -107,7 +116,8 @@ impl Request<'_> {
         command.env("PATH", path);
         // These win over what an older add-on or another bridge file has built in.
         command.env(MARK, unique);
-        command.env("LIBREMODULAR_TOKEN_PATH", paths.token());
+        let token = token_copy(self.wrapper.as_ref(), paths).unwrap_or_else(|| paths.token());
+        command.env("LIBREMODULAR_TOKEN_PATH", token);
         if let Some(port) = app.port {
             command.env("LIBREMODULAR_BRIDGE_PORT", port.to_string());
         }

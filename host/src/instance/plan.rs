@@ -13,7 +13,7 @@ use super::unpack::Unpacked;
 use crate::outcome::Failure;
 use crate::package::fill;
 use crate::package::manifest::{Environment, Program};
-use crate::policy::{Purpose, SYSTEM_PATH, wrapper_of};
+use crate::policy::{Purpose, SYSTEM_PATH};
 
 pub(super) struct Plan<'a> {
     pub programs: &'a Programs,
@@ -44,13 +44,6 @@ impl Plan<'_> {
             .map_err(Failure::Denied)?;
         if rights.is_confined {
             sandbox_version(max_version()).map_err(Failure::Denied)?;
-            if let Some(kind) = wrapper_of(self.path) {
-                return Err(Failure::Unavailable(format!(
-                    "{} is a {kind}, whose sandbox cannot start inside the hub's. Install the \
-                     distribution's package, name another copy with `program`, or set confine = false",
-                    self.path.display()
-                )));
-            }
         }
 
         let unpacked = self.programs.unpacked().await?;
@@ -137,7 +130,10 @@ impl Plan<'_> {
             "profile_url" => file_url(self.profile),
             "package" => text(&unpacked.folder),
             "bridge" => text(&unpacked.folder.join(&manifest.bridge.as_ref()?.file)),
-            _ => text(&self.programs.prefix(name.strip_prefix("prefix:")?)?),
+            _ => text(&match name.split_once(':')? {
+                ("program", name) => self.programs.file(name)?,
+                (_, name) => self.programs.prefix(name)?,
+            }),
         })
     }
 }

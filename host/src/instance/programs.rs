@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use libremodular_sys::folders::Mark;
+use libremodular_sys::folders::{Mark, Route};
 use libremodular_sys::private_file;
-use libremodular_sys::process_tree::Ending;
+use libremodular_sys::process_tree::{Ending, Launch, Limits};
 use libremodular_sys::session::shell_word;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -20,6 +20,7 @@ use crate::outcome::Failure;
 use crate::package::manifest::Program;
 use crate::package::{BridgeSettings, prefixes};
 use crate::policy::Policy;
+use crate::policy::wrapper::Wrapper;
 use crate::sync::{Shared, blocking, spawned};
 use crate::text::sha256;
 
@@ -61,7 +62,12 @@ impl Programs {
             "{} was not found",
             self.policy.app.names_of(program).join(" or ")
         );
-        for path in rights.programs.get(name).into_iter().flatten() {
+        let (candidates, mut wrapper) = (&rights.programs[name], None);
+        for path in candidates {
+            if let Some(found) = Wrapper::of(path).filter(|_| rights.is_confined) {
+                wrapper.get_or_insert(found);
+                continue;
+            }
             if let Some(check) = &program.check
                 && let Err(failure) = self.probe(program, path, check, call).await
             {
@@ -83,6 +89,13 @@ impl Programs {
                 shell_word(&self.policy.paths.modules().join(&manifest.name))
             )));
         }
+        if program.main && candidates.is_empty() {
+            wrapper = Wrapper::installed(&self.policy);
+        }
+        if let Some(wrapper) = wrapper {
+            let why = wrapper.why_no_private_instance(manifest);
+            return Err(Failure::Unavailable(why));
+        }
         Err(Failure::Unavailable(format!(
             "{} is not installed, or not whole: {}. {}",
             manifest.title,
@@ -98,7 +111,42 @@ impl Programs {
             return Ok(String::new());
         };
         self.find_prefixes(args.iter(), call).await?;
-        match self.probe(program, &path, args, call).await {
+        self.as_version(self.probe(program, &path, args, call).await)
+    }
+
+    /// Like [`Self::version`], but with the user's rights and variables, which a wrapper needs.
+    /// Only for the operator's commands.
+    pub async fn version_of_wrapper(
+        &self,
+        wrapper: &Wrapper,
+        program: &Program,
+    ) -> Result<String, Failure> {
+        let Some(args) = &program.version else {
+            return Ok(String::new());
+        };
+        let limits = &self.policy.config.hub;
+        let variables = std::env::vars_os();
+        let variables =
+            variables.map(|(key, value)| key.into_string().ok().zip(value.into_string().ok()));
+        let launch = Launch {
+            program: wrapper.command.clone(),
+            args: args.clone(),
+            env: variables.flatten().collect(),
+            current_dir: self.policy.paths.home.clone(),
+            limits: Limits {
+                memory_bytes: limits.max_memory_bytes,
+                processes: limits.max_processes,
+                disk_bytes: limits.max_work_bytes,
+                files: limits.max_work_files,
+                quota_dirs: Vec::new(),
+            },
+            sandbox: None,
+        };
+        self.as_version(printed_by(&launch).await)
+    }
+
+    fn as_version(&self, printed: Result<String, Failure>) -> Result<String, Failure> {
+        match printed {
             Err(Failure::Failed(words)) => Err(Failure::Unavailable(format!(
                 "{} is installed, but failed when asked for its version: {}. Mend that \
                  installation, or name another as `program` under [apps.{}] in config.toml.",
@@ -122,10 +170,8 @@ impl Programs {
 
     pub(super) fn remedy(&self, program: &Program) -> String {
         let name = &self.policy.app.name;
-        let install = program
-            .install
-            .as_ref()
-            .map(|how| format!("To install it: {how}."));
+        let install = program.install_command();
+        let install = install.map(|how| format!("To install it: {how}."));
         let elsewhere =
             format!("If it is elsewhere, set `program` under [apps.{name}] in config.toml.");
         let advice: Vec<_> = install
@@ -147,13 +193,18 @@ impl Programs {
         self.found.lock().values().cloned().collect()
     }
 
+    /// Of a program that was found.
+    pub(super) fn file(&self, name: &str) -> Option<PathBuf> {
+        self.found.lock().get(name).cloned()
+    }
+
     /// The folder above that of a program that was found.
     pub(super) fn prefix(&self, name: &str) -> Option<PathBuf> {
-        let file = self.found.lock().get(name)?.canonicalize().ok()?;
+        let file = Route::to(&self.file(name)?).end;
         Some(file.parent()?.parent()?.to_owned())
     }
 
-    /// Makes sure that each `{prefix:NAME}` in `templates` has a value.
+    /// Makes sure that each `{prefix:NAME}` and `{program:NAME}` in `templates` has a value.
     pub(super) fn find_prefixes<'a>(
         &'a self,
         templates: impl Iterator<Item = &'a String>,
@@ -232,24 +283,30 @@ impl Programs {
         let launch = plan.prepare(&BTreeMap::new(), &BTreeMap::new()).await?;
         call.map(|call| call.launch(&format!("probe: {name}")))
             .transpose()?;
-        let ran = run_to_end(&launch, b"", MAX_PROBE_BYTES, PROBE_TIMEOUT).await?;
-        let (ending, output, mut errors) =
-            ran.with_context(|| format!("{name} did not answer within {PROBE_TIMEOUT:?}"))?;
-        if ending != Ending::Exited(0) {
-            return Err(Failure::Failed(format!(
-                "{name} {ending}.{}",
-                errors.last_words().await
-            )));
-        }
-        // Some programs print their version on standard error.
-        let printed = if output.is_empty() {
-            errors.finish().await
-        } else {
-            output
-        };
-        let printed = String::from_utf8_lossy(&printed).into_owned();
+        let printed = printed_by(&launch).await?;
         // Without the memory it is only slower.
         let _ = private_file::write(&memory, printed.as_bytes());
         Ok(printed)
     }
+}
+
+/// `Failed` if the program fails.
+async fn printed_by(launch: &Launch) -> Result<String, Failure> {
+    let name = launch.program.display();
+    let ran = run_to_end(launch, b"", MAX_PROBE_BYTES, PROBE_TIMEOUT).await?;
+    let (ending, output, mut errors) =
+        ran.with_context(|| format!("{name} did not answer within {PROBE_TIMEOUT:?}"))?;
+    if ending != Ending::Exited(0) {
+        return Err(Failure::Failed(format!(
+            "{name} {ending}.{}",
+            errors.last_words().await
+        )));
+    }
+    // Some programs print their version on standard error.
+    let printed = if output.is_empty() {
+        errors.finish().await
+    } else {
+        output
+    };
+    Ok(String::from_utf8_lossy(&printed).into_owned())
 }

@@ -8,7 +8,8 @@ use crate::text::quoted;
 /// What lies there is run or read by the desktop, a shell or an MCP client, and by no application.
 const SHARED: &str = "applications autostart bash bash-completion claude code cursor dbus-1 \
     environment fish flatpak git gnome-shell gtk-3 gtk-4 hypr i3 kde kdeglobals lxsession mime \
-    mimeapps nautilus nvim openbox pip plasma-workspace sway systemd user-dirs xfce4 zsh";
+    mimeapps nautilus nvim openbox pip plasma-workspace sway systemd user-dirs xfce4 zsh \
+    com microsoft npm packages programs python temp";
 
 impl Catalog {
     /// Refuses a manifest that could take what is meant for another module, or run outside its
@@ -58,14 +59,9 @@ impl Catalog {
 
 /// Each of the add-on's paths, with the first name in it, in lower case and without an extension.
 fn addon_owners(manifest: &Manifest) -> impl Iterator<Item = (&str, String)> {
-    let paths = manifest.addon.iter().flat_map(|addon| {
-        let files = addon.files.iter().map(|it| &it.path);
-        let settings = addon.settings.iter().map(|it| &it.path);
-        let lines = addon.lines.iter().map(|it| &it.path);
-        files.chain(settings).chain(lines)
-    });
+    let paths = manifest.addon.iter().flat_map(|addon| addon.paths());
     paths.map(|path| {
-        let first = path.split(['/', '.']).nth(1).unwrap_or_default();
+        let first = path.split(['/', '\\', '.']).nth(1).unwrap_or_default();
         (path.as_str(), first.to_lowercase())
     })
 }

@@ -9,12 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::Signature;
 use super::desktop::{Addon, Launch};
 use super::protocol::Protocol;
+use super::systems::{THIS_SYSTEM, manifest_on};
 use crate::format::{self, Versioned};
 
 pub const FORMAT: u32 = 1;
 /// The operator's key for the path that an endpoint mode connects to.
 pub const SOCKET_KEY: &str = "socket";
 const PYTHON: &str = "python";
+/// Begins a program's name that is a pattern, below the folders where applications are installed.
+pub const IN_PROGRAM_FOLDERS: &str = "{programs}/";
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -62,6 +65,9 @@ pub struct Manifest {
     /// Opening a document closes the one before.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub one_document: bool,
+    /// What `doctor` runs in a throwaway private instance, before it asks for a picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial_script: Option<String>,
     pub launch: Option<Launch>,
     pub addon: Option<Addon>,
 }
@@ -148,6 +154,9 @@ pub struct Program {
     #[serde(default)]
     pub main: bool,
     pub install: Option<String>,
+    /// In place of `install`, by the name of the system's package manager.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub install_with: BTreeMap<String, String>,
     pub version: Option<Vec<String>>,
     pub oldest_version: Option<String>,
     pub check: Option<Vec<String>>,
@@ -210,11 +219,20 @@ fn default_start_timeout_s() -> u64 {
     60
 }
 
+impl Program {
+    /// For this system.
+    pub fn install_command(&self) -> Option<&String> {
+        let manager = libremodular_sys::desktop::package_manager();
+        let own = manager.and_then(|it| self.install_with.get(it));
+        own.or(self.install.as_ref())
+    }
+}
+
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let text = str::from_utf8(bytes).context("module.toml is not UTF-8")?;
         let text = crate::text::without_bom(text);
-        let parsed = toml::from_str::<Self>(text);
+        let parsed = manifest_on(THIS_SYSTEM, text);
         // A newer format explains an unknown key better than the key does.
         let format = match &parsed {
             Ok(manifest) => manifest.format,

@@ -13,6 +13,7 @@ pub mod manifest;
 mod placeholder;
 pub mod protocol;
 mod signing;
+mod systems;
 mod validate;
 mod validate_desktop;
 mod validate_protocol;
@@ -25,6 +26,7 @@ pub use grant::Grant;
 pub use keys::{PublicKey, SecretKey};
 pub use manifest::Manifest;
 pub use placeholder::{fill, prefixes};
+pub use systems::{THIS_SYSTEM, check_every_system};
 pub use validate::name as check_name;
 
 /// Files by their path in a package.

@@ -25,12 +25,17 @@ pub fn fill(template: &str, mut value: impl FnMut(&str) -> Option<String>) -> Re
     Ok(filled + rest)
 }
 
-/// The programs that `templates` name in `{prefix:NAME}`.
+/// The `NAME` of a placeholder `prefix:NAME` or `program:NAME`.
+pub fn program_in(placeholder: &str) -> Option<&str> {
+    (placeholder.strip_prefix("prefix:")).or(placeholder.strip_prefix("program:"))
+}
+
+/// The programs that `templates` name in `{prefix:NAME}` or `{program:NAME}`.
 pub fn prefixes<'a>(templates: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut names = Vec::new();
     for template in templates {
         let _ = fill(template, |name| {
-            names.extend(name.strip_prefix("prefix:").map(str::to_owned));
+            names.extend(program_in(name).map(str::to_owned));
             Some(String::new())
         });
     }

@@ -216,8 +216,11 @@ fn program(manifest: &Manifest, program: &Program) -> Result<()> {
     for name in &program.names {
         let in_system = |folder: &&str| Path::new(name).strip_prefix(folder).is_ok_and(is_relative);
         ensure!(
-            is_identifier(name) || SYSTEM_FOLDERS.iter().any(in_system),
-            "{} must be a plain name or a path under {}",
+            is_identifier(name)
+                || SYSTEM_FOLDERS.iter().any(in_system)
+                || validate_desktop::is_in_program_folders(name),
+            "{} must be a plain name or a path under {}, or under {{programs}} with `*` in at most \
+             two of its parts",
             quoted(name),
             SYSTEM_FOLDERS.join(", ")
         );
@@ -359,7 +362,7 @@ fn templates<'a>(
     is_own: impl Fn(&str) -> bool,
 ) -> Result<()> {
     variable_names(env)?;
-    let known = |name: &str| match name.strip_prefix("prefix:") {
+    let known = |name: &str| match super::placeholder::program_in(name) {
         Some(program) => manifest.programs.contains_key(program),
         None if name == "bridge" => manifest.bridge.is_some(),
         None => PLACEHOLDERS.contains(&name) || is_own(name),

@@ -5,10 +5,24 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::desktop::{Addon, Launch, Step};
+use super::manifest::IN_PROGRAM_FOLDERS;
 use super::validate::{declared_program, is_package_file, is_relative, variable_names};
 use super::{Manifest, fill};
 use crate::text::{one_line, quoted};
 use crate::user::FOLDER;
+
+/// Each one multiplies the folders that are listed before every start.
+const MAX_PATTERN_PARTS: usize = 2;
+
+/// Whether a program's name is a pattern that stays below the folders of applications.
+pub fn is_in_program_folders(name: &str) -> bool {
+    name.strip_prefix(IN_PROGRAM_FOLDERS).is_some_and(|rest| {
+        let patterns = rest.split('/').filter(|part| part.contains('*'));
+        is_relative(Path::new(rest))
+            && !rest.contains(['\\', ':'])
+            && patterns.count() <= MAX_PATTERN_PARTS
+    })
+}
 
 pub fn launch(manifest: &Manifest, launch: &Launch) -> Result<()> {
     ensure!(!launch.steps.is_empty(), "there must be at least one step");

@@ -1,5 +1,6 @@
 //! All that deciding may ask of the disk.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use libremodular_sys::folders::Route;
@@ -16,7 +17,7 @@ pub trait Machine {
     /// Whether every confined program can read it anyway.
     fn is_system(&self, path: &Path) -> bool;
     /// The programs that a name or a path stands for, best first.
-    fn executables(&self, name: &str, first_in: Option<&Path>) -> Vec<PathBuf>;
+    fn executables(&self, name: &str) -> Vec<PathBuf>;
 }
 
 pub struct ThisMachine;
@@ -39,13 +40,12 @@ impl Machine for ThisMachine {
         libremodular_sys::sandbox::is_system_readable(path)
     }
 
-    fn executables(&self, name: &str, first_in: Option<&Path>) -> Vec<PathBuf> {
-        let first = first_in.and_then(Path::to_str).filter(|it| !it.is_empty());
-        let inherited = std::env::var("PATH").unwrap_or_default();
-        let mut folders = Vec::from_iter(first);
-        folders.extend([&inherited, SYSTEM_PATH, OTHER_FOLDERS]);
+    fn executables(&self, name: &str) -> Vec<PathBuf> {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let usual = SYSTEM_PATH.split(':').chain(OTHER_FOLDERS.split(':'));
+        let folders = env::split_paths(&inherited).chain(usual.map(PathBuf::from));
         // A relative entry of PATH must not depend on where the client started the hub.
-        let found = which::which_in_all(name, Some(folders.join(":")), "/");
+        let found = which::which_in_all(name, env::join_paths(folders).ok(), "/");
         let found = found.into_iter().flatten();
         found.filter(|path| path.is_absolute()).collect()
     }

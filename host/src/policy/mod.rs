@@ -12,13 +12,13 @@ mod rights;
 mod roots;
 #[cfg(test)]
 mod tests;
+pub mod wrapper;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use forbidden::{forbidden, may_offer, outside_policy};
 pub use machine::{SYSTEM_PATH, ThisMachine};
-pub use programs::wrapper_of;
 pub use rights::{Folder, Purpose, Rights, decide};
 pub use roots::{Judge, exposure};
 

@@ -93,7 +93,7 @@ pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) 
     }
     for (name, program) in &manifest.programs {
         let allowed = rights.programs.entry(name.clone()).or_default();
-        for file in programs::candidates(app, program, machine) {
+        for file in programs::candidates(app, program, paths, machine) {
             let Some(folders) = programs::installation(&file, app, paths, machine) else {
                 rights.withheld.entry(name.clone()).or_insert(file);
                 continue;

@@ -47,7 +47,7 @@ impl Machine for Imagined {
         self.route(path).end.starts_with("/usr")
     }
 
-    fn executables(&self, name: &str, _: Option<&Path>) -> Vec<PathBuf> {
+    fn executables(&self, name: &str) -> Vec<PathBuf> {
         self.path
             .iter()
             .map(|folder| Path::new(folder).join(name))
@@ -165,6 +165,10 @@ fn a_program_opens_its_installation_and_no_folder_of_private_things() {
         ("/home/u/bin", Some("/home/u/bin/tool")),
         ("/home/u/.local/bin", Some("/home/u/.local/bin/tool")),
         ("/home/u/Downloads", Some("/home/u/Downloads/tool")),
+        ("/home/u/Tool-4.5-x64", Some("/home/u/Tool-4.5-x64")),
+        ("/home/u/toolbox", Some("/home/u/toolbox/tool")),
+        ("/home/u/a/program", Some("/home/u/a/program")),
+        ("/home/u/program", Some("/home/u/program/tool")),
     ] {
         let machine = Imagined {
             path: vec![folder],
@@ -174,6 +178,24 @@ fn a_program_opens_its_installation_and_no_folder_of_private_things() {
             rights("", None, &machine).program_folders().next(),
             opened.map(PathBuf::from)
         );
+    }
+}
+
+#[test]
+fn a_link_opens_an_unpacked_application_and_no_more_than_consent_showed() {
+    for (folder, opened) in [
+        ("/home/u/apps/renamed", "/home/u/apps/renamed"),
+        ("/home/u/Downloads", "/home/u/Downloads/tool"),
+    ] {
+        let (file, libraries) = (format!("{folder}/tool"), format!("{folder}/lib"));
+        let machine = Imagined {
+            path: vec!["/home/u/bin"],
+            ..linked(&[("/home/u/bin/tool", &file), (&libraries, "/usr/lib")])
+        };
+        let first = |shown| rights("", shown, &machine).program_folders().next();
+        assert_eq!(first(None), Some(opened.into()));
+        assert_eq!(first(Some(vec![file.clone().into()])), Some(file.into()));
+        assert_eq!(first(Some(Vec::new())), None);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod paths;
 mod token;
+pub mod token_copies;
 
 pub use paths::{FOLDER, Paths, folder_in};
 pub use token::Token;

@@ -129,6 +129,7 @@ impl Paths {
             self.cache.clone(),
             self.captures.clone(),
         ];
+        paths.extend(super::token_copies::existing(&self.home));
         // A dotfile manager keeps the real files elsewhere.
         let files = [self.config_file(), self.token()];
         let linked = files.iter().filter(|path| path.is_symlink());

@@ -4,6 +4,7 @@
 //! supervisor and the sandbox. A port replaces those two, and provides each name in [`os`].
 
 pub mod channel;
+pub mod desktop;
 pub mod folders;
 pub mod lock;
 pub mod private_file;

@@ -1,17 +1,19 @@
 //! Each enabled target: its folders, its application, its add-on and its bridge.
 
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::report::{Report, Status, add_again, edit, move_aside};
+use super::trial;
 use crate::bridge::{PATIENCE, Port};
 use crate::config::{App, Config};
 use crate::desktop::files::{Content, Foreign, Record};
-use crate::desktop::installation::{Unusable, examine};
+use crate::desktop::installation::{Cause, Installation, Unusable, examine};
 use crate::desktop::{addon, running::Running};
 use crate::instance::Programs;
 use crate::package::Catalog;
-use crate::policy::{Folder, Policy, Purpose};
+use crate::policy::{Folder, Policy, Purpose, ThisMachine, forbidden};
 use crate::text::shell_word;
 use crate::user::Paths;
 
@@ -37,7 +39,7 @@ impl Checker<'_> {
             }
             super::endpoint::check(&policy, report).await;
             // Targets that share an application and a bridge share their faults.
-            let shared = (&app.module.manifest.name, app.socket_port(), &app.program);
+            let shared = application_of(app);
             if seen.contains(&shared) {
                 continue;
             }
@@ -60,10 +62,11 @@ impl Checker<'_> {
     async fn application(&self, policy: &Arc<Policy>, answers: bool, report: &mut Report) {
         let (app, name) = (&policy.app, &policy.manifest().name);
         match examine(&Programs::new(policy.clone())).await {
+            Ok(found) if app.socket_port().is_none() => self.instances(app, &found, report).await,
             Ok(found) => {
                 report.ok(name, format!("{found}, in mode {}", app.mode));
-                if app.socket_port().is_some() && policy.manifest().addon.is_some() {
-                    self.addon(policy, found.version.as_deref(), report);
+                if policy.manifest().addon.is_some() {
+                    self.addon(policy, &found, report);
                 }
             }
             Err(unusable) => {
@@ -71,6 +74,32 @@ impl Checker<'_> {
                 report.add(name, Status::failing_if(!answers), unusable, &command);
             }
         }
+    }
+
+    /// A program that prints its version may still die when it is put to work.
+    async fn instances(&self, first: &App, found: &Installation, report: &mut Report) {
+        let (name, mut shown) = (first.module_name(), "the machine's policy forbids a script");
+        let is_tried = |app: &&App| {
+            app.enabled
+                && application_of(app) == application_of(first)
+                && forbidden(app, self.config, self.paths, &ThisMachine).is_none()
+        };
+        for app in self.config.apps.iter().filter(is_tried) {
+            match trial::run(app, self.config, self.paths).await {
+                Ok(words) => shown = words,
+                Err(error) => {
+                    let main = app.module.manifest.main_program();
+                    let unusable = Unusable {
+                        cause: Cause::Other,
+                        message: format!("{found}, but `{}` {error:#}", app.name),
+                        install: main.and_then(|it| it.1.install_command().cloned()),
+                    };
+                    let command = self.remedy(app, &unusable).await;
+                    return report.fail(name, unusable, &command);
+                }
+            }
+        }
+        report.ok(name, format!("{found}, in mode {}; {shown}", first.mode));
     }
 
     async fn remedy(&self, app: &App, unusable: &Unusable) -> String {
@@ -90,10 +119,10 @@ impl Checker<'_> {
         install.unwrap_or_else(|| edit(&self.paths.config_file()))
     }
 
-    fn addon(&self, policy: &Policy, version: Option<&str>, report: &mut Report) {
+    fn addon(&self, policy: &Policy, found: &Installation, report: &mut Report) {
         let (app, manifest) = (&policy.app, policy.manifest());
         let check = format!("{} add-on", manifest.name);
-        let edits = match addon::edits(policy, version) {
+        let edits = match addon::edits(policy, found) {
             Ok(edits) => edits,
             Err(error) => return report.note(&check, format!("it cannot be installed: {error:#}")),
         };
@@ -102,13 +131,14 @@ impl Checker<'_> {
         let status = Status::failing_if(is_expected);
         for planned in &edits {
             let path = planned.path.display();
-            let is_file = matches!(planned.content, Content::File { .. });
+            let is_file = !matches!(planned.content, Content::Value(..));
             let (message, command) = match planned.plan(self.record) {
                 Ok(None) => continue,
                 Ok(Some(_)) if !is_expected => ("it is not installed".to_owned(), setup(app)),
                 Ok(Some(_)) if !planned.path.exists() => (format!("{path} is missing"), setup(app)),
                 Ok(Some(_)) if is_file => {
-                    let why = "the hub was upgraded, or the port or the file's mode has changed";
+                    let why =
+                        "the hub was upgraded, or the port, the token or the file's mode changed";
                     (format!("{path} is out of date: {why}"), setup(app))
                 }
                 Ok(Some(_)) => (format!("it is switched off in {path}"), setup(app)),
@@ -172,6 +202,10 @@ impl Checker<'_> {
         let mut ports = SPARE_PORTS.skip(usize::from(taken % 1000));
         ports.find(is_spare).unwrap_or(SPARE_PORTS.start)
     }
+}
+
+fn application_of(app: &App) -> (&str, Option<u16>, &Option<PathBuf>) {
+    (app.module_name(), app.socket_port(), &app.program)
 }
 
 fn folders(policy: &Policy, report: &mut Report) {

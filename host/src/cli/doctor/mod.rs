@@ -7,6 +7,7 @@ mod files;
 pub mod kernel;
 mod machine_policy;
 mod report;
+mod trial;
 
 use anyhow::{Result, ensure};
 

@@ -23,6 +23,7 @@ impl Candidate {
         let read = || -> Result<Self> {
             let package = Package::read(folder)?;
             let manifest = Manifest::parse(package.file(MANIFEST)?)?;
+            crate::package::check_every_system(package.file(MANIFEST)?)?;
             let grant = Grant::new(&package)?;
             let module = Module {
                 manifest,

@@ -63,7 +63,7 @@ impl Setup {
                 let stage = || format!("looking for {}", manifest.title);
                 let found = with_progress(stage, installation::examine(&programs)).await?;
                 let edits = match policy.app.socket_port() {
-                    Some(_) => addon::edits(&policy, found.version.as_deref())?,
+                    Some(_) => addon::edits(&policy, &found)?,
                     None => Vec::new(),
                 };
                 anyhow::Ok((keys, edited, policy, found, edits))

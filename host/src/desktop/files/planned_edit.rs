@@ -18,8 +18,13 @@ pub struct PlannedEdit {
 }
 
 pub enum Content {
-    File { bytes: Vec<u8>, executable: bool },
+    File {
+        bytes: Vec<u8>,
+        executable: bool,
+    },
     Value(KeyPath, Value),
+    /// A private copy of this file, which need not exist until the edit is applied.
+    Token(PathBuf),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +53,15 @@ impl PlannedEdit {
                 let is_ours = |old: &Vec<u8>| is_same || record.wrote(&self.owner, old);
                 ensure!(before.as_ref().is_none_or(is_ours), Foreign);
                 (bytes.clone(), None)
+            }
+            Content::Token(source) => {
+                let bytes = disk::read(source)?.unwrap_or_default();
+                if before.as_ref() == Some(&bytes) {
+                    return Ok(None);
+                }
+                let is_ours = |old: &Vec<u8>| record.wrote(&self.owner, old);
+                ensure!(before.as_ref().is_none_or(is_ours), Foreign);
+                (bytes, None)
             }
             Content::Value(key_path, value) => {
                 let text = before.as_deref().unwrap_or_default();
@@ -82,6 +96,7 @@ impl PlannedEdit {
         let (key_path, value, permissions) = match &self.content {
             Content::File { executable, .. } => (None, None, Some(usual_permissions(*executable))),
             Content::Value(key_path, value) => (Some(key_path.clone()), Some(value.clone()), None),
+            Content::Token(_) => (None, None, None),
         };
         let theirs = change.before.as_ref().filter(|_| key_path.is_some());
         let backup = theirs.map(|bytes| record.back_up(&self.path, bytes));
@@ -126,7 +141,7 @@ impl PlannedEdit {
                 let alone = key_path.set(b"", Some(value)).unwrap_or_default();
                 String::from_utf8_lossy(&alone).into_owned()
             }
-            Content::File { .. } => String::new(),
+            Content::File { .. } | Content::Token(_) => String::new(),
         }
     }
 
@@ -135,6 +150,7 @@ impl PlannedEdit {
         let (name, value) = match &self.content {
             Content::File { .. } if change.before.is_none() => return format!("install {path}"),
             Content::File { .. } => return format!("refresh {path}"),
+            Content::Token(_) => return format!("copy the token to {path}, for its sandbox"),
             Content::Value(key_path, value) => (key_path.name(), value),
         };
         match (&change.replaced, value) {

@@ -13,6 +13,17 @@ impl Consent {
                 "the hub connects to 127.0.0.1:{port}, or to the `{key}` that you set"
             ));
             add("the bridge's code is the module's own, and no guard reads it".into());
+            add(format!(
+                "your application may also be a Flatpak, Snap or AppImage called {}",
+                manifest.name
+            ));
+        }
+        let version = manifest.main_program().and_then(|it| it.1.version.as_ref());
+        if let Some(arguments) = version.filter(|_| manifest.needs_version()) {
+            let command = command(&Default::default(), &manifest.name, arguments);
+            add(format!(
+                "setup, doctor and libremodular-launch run that with your rights: {command}"
+            ));
         }
         for (key, setting) in &manifest.settings {
             let port = setting.default;
@@ -38,6 +49,7 @@ impl Consent {
 
     pub(super) fn addon(&mut self, addon: &Addon) {
         let mut add = |text: String| self.add(Topic::Addon, text);
+        add("gives a Flatpak or Snap a copy of the token".into());
         for file in &addon.files {
             let kind = if file.executable { "program" } else { "file" };
             let (path, source) = (&file.path, &file.source);

@@ -141,6 +141,10 @@ impl Consent {
                 "edit {name}, or the hub's copy of a file that it writes back within write roots"
             ));
         }
+        if let Some(script) = &manifest.trial_script {
+            let script = word(script);
+            add(format!("include this one, which `doctor` tries: {script}"));
+        }
         let rules = &manifest.guard;
         let writes = rules.writes.iter().map(|rule| rule.function.clone());
         for (kind, names) in [

@@ -26,7 +26,7 @@ impl Consent {
         if program.inert_sockets {
             add("may make Unix sockets, which nothing can connect to".into());
         }
-        if let Some(advice) = &program.install {
+        if let Some(advice) = program.install_command() {
             add(format!("when missing, has you advised: {advice}"));
         }
     }

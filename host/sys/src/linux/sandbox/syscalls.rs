@@ -11,6 +11,10 @@ const ABI_WITH_TRUNCATE: u8 = 3;
 /// The same on every architecture, but `libc` does not name it on all.
 const SYS_FCHMODAT2: c_long = 452;
 
+/// Questions about the caller itself that `libc` does not name everywhere: `PR_GET_AUXV`, and
+/// AArch64's `PR_SVE_GET_VL`, `PR_GET_TAGGED_ADDR_CTRL` and `PR_SME_GET_VL`.
+const NEWER_QUESTIONS: [i32; 4] = [0x4155_5856, 51, 56, 64];
+
 const SET_ID: i32 = (S_ISUID | S_ISGID) as i32;
 
 pub fn filter(abi: u8, inert_sockets: bool) -> Filter {
@@ -126,8 +130,10 @@ fn own_process(filter: &mut Filter) {
     let options = [
         PR_SET_NAME, PR_GET_NAME, PR_SET_PDEATHSIG, PR_GET_PDEATHSIG, PR_GET_DUMPABLE,
         PR_SET_CHILD_SUBREAPER, PR_GET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, PR_GET_NO_NEW_PRIVS,
-        PR_SET_TIMERSLACK, PR_GET_TIMERSLACK, PR_CAPBSET_READ, PR_SET_VMA,
+        PR_SET_TIMERSLACK, PR_GET_TIMERSLACK, PR_CAPBSET_READ, PR_SET_VMA, PR_GET_KEEPCAPS,
+        PR_GET_SECUREBITS, PR_GET_SECCOMP, PR_GET_THP_DISABLE, PR_GET_TID_ADDRESS,
     ];
+    let options = [&options[..], &NEWER_QUESTIONS].concat();
     filter.only(SYS_prctl, 0, &options, EINVAL);
 }
 

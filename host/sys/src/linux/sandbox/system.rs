@@ -18,10 +18,13 @@ const READABLE: &[(&str, &str)] = &[
     ("/etc", "passwd group nsswitch.conf hosts host.conf debian_version mime.types magic"),
     ("/etc", "localtime timezone locale.alias locale.conf papersize paperspecs python*"),
     ("/etc", "fonts xdg gtk-* glvnd drirc vulkan OpenCL ImageMagick-* ghostscript"),
-    ("/etc", "ssl/openssl.cnf gnutls/config crypto-policies"),
+    ("/etc", "ssl/openssl.cnf gnutls/config crypto-policies pki/tls/openssl.cnf pki/tls/openssl.d"),
+    ("/etc", "flexiblasrc flexiblasrc.d"),
     ("/var", "cache/fontconfig lib/ghostscript"),
     ("/dev", "zero full random urandom"),
     ("/proc", "cpuinfo meminfo stat loadavg uptime version filesystems sys/vm/overcommit_memory"),
+    // With the first two, `bwrap` gets to say that it cannot work, and image loaders go without it.
+    ("/proc/sys", "kernel/overflowuid kernel/overflowgid crypto/fips_enabled"),
     ("/sys", "devices/system/cpu devices/system/node kernel/mm/transparent_hugepage"),
 ];
 
