@@ -4,7 +4,7 @@ Prints each place that breaks one of these rules, and fails if there is any:
 
 - The folders of host/src import only down `LAYERS`, and never in a cycle.
 - Of the host, only host/sys and tests use the operating system directly.
-- Of the bridge core, only system.py does.
+- Of the bridge core, only the folder `system` does.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ SYSTEM_MODULES = "fcntl grp mmap posix pty pwd resource select selectors signal 
 PORTABLE = {
     "ctypes": "c_ulong py_object pythonapi",
     "os": "_exit close environ fsdecode fsencode fspath getpid listdir lstat makedirs path pipe "
-    "read rename replace stat strerror unlink urandom write",
+    "read rename stat unlink urandom write",
     "socket": "IPPROTO_TCP TCP_NODELAY create_server socket",
     "time": "gmtime monotonic sleep strftime time",
 }
@@ -120,10 +120,10 @@ def _dependencies(manifest: dict[str, Any]) -> Iterator[str]:
 
 def core_system_use(checkout: Path) -> Iterator[str]:
     for file in _without_tests(checkout / "bridges", "*.py"):
-        if file == checkout / "bridges/lmm_bridge/system.py":
+        if file.is_relative_to(checkout / "bridges/lmm_bridge/system"):
             continue
         for line, name in sorted(_system_names(ast.parse(file.read_text()))):
-            yield f"{file.relative_to(checkout)}:{line}: `{name}` belongs in system.py"
+            yield f"{file.relative_to(checkout)}:{line}: `{name}` belongs in lmm_bridge/system"
 
 
 def _system_names(tree: ast.AST) -> Iterator[tuple[int, str]]:

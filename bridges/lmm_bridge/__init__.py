@@ -24,17 +24,28 @@ from .failing_line import (
     failing_subscripts,
     script_tree,
 )
-from .files import atomic_path, discard, stamp, write_atomically
+from .files import atomic_path, discard, same_file, stamp, write_atomically
 from .hints import nearest
 from .paging import describe_each, page
 from .reading import script_only_reads
 from .stack import SCRIPT_FILE
-from .system import claim_interrupts
+from .system import (
+    CAN_FORK,
+    claim_interrupts,
+    folded_name,
+    has_no_writer,
+    open_to_read,
+    replace_file,
+    require_readable,
+    require_writable,
+    written_at,
+)
 from .worker import STEP_LABEL
 
 __all__ = [
     "Adapter",
     "ApiEntry",
+    "CAN_FORK",
     "Choice",
     "Documents",
     "Facts",
@@ -61,16 +72,24 @@ __all__ = [
     "failing_calls",
     "failing_methods",
     "failing_subscripts",
+    "folded_name",
+    "has_no_writer",
     "in_fork",
     "in_thread",
     "load_checkpoint",
     "load_documents",
     "nearest",
+    "open_to_read",
     "page",
     "python_api",
+    "replace_file",
+    "require_readable",
+    "require_writable",
+    "same_file",
     "save_documents",
     "script_only_reads",
     "script_tree",
     "stamp",
     "write_atomically",
+    "written_at",
 ]

@@ -59,7 +59,7 @@ class Queue(Protocol):
     """The waiting requests, as the application's event loop sees them."""
 
     def fileno(self) -> int:
-        """A descriptor that is readable while a request waits or the bridge has stopped."""
+        """Readable while a request waits or the bridge has stopped. On Windows it is a socket."""
 
     def wait(self, seconds: float | None = None) -> bool:
         """Block until `fileno` is readable, for `seconds` at most, and say whether it is."""
@@ -106,7 +106,7 @@ class Adapter:
 
     #: The application's name, for messages.
     title = "Python"
-    #: Run each script in a forked child, so that nothing leaks into the next. Launched only.
+    #: Run each script in a process of its own, so that nothing leaks into the next. Launched only.
     forks = False
     #: Set it in a launched bridge whose documents live in memory.
     documents: Documents | None = None

@@ -12,6 +12,7 @@ from typing import Callable, TypeVar
 
 from . import system
 from .script import summary
+from .system import forks
 
 Result = TypeVar("Result")
 
@@ -66,6 +67,8 @@ class Frozen:
         serve: Callable[[str], object],
         around_fork: AbstractContextManager[object] | None = None,
     ) -> None:
+        if not system.CAN_FORK:
+            raise ChildProcessError("this system cannot fork")
         orders, self._orders = os.pipe()
         self._answers, answers = os.pipe()
         self._pid = -1
@@ -73,7 +76,7 @@ class Frozen:
             with warnings.catch_warnings(), around_fork or nullcontext():
                 # Python warns of the other threads, whose absence `ask` detects.
                 warnings.simplefilter("ignore", DeprecationWarning)
-                self._pid = system.fork()
+                self._pid = forks.fork()
             if self._pid == 0:
                 os.close(self._orders)
                 _serve(serve, orders, answers)
@@ -97,14 +100,14 @@ class Frozen:
     def _await_answer(self) -> Iterator[None]:
         used, since = 0.0, time.monotonic()
         while not system.wait([self._answers], YIELD_AFTER_SECONDS):
-            if (now := system.processor_seconds(self._pid)) > used + _PROGRESS_SECONDS:
+            if (now := forks.processor_seconds(self._pid)) > used + _PROGRESS_SECONDS:
                 used, since = now, time.monotonic()
             elif time.monotonic() - since > STALL_SECONDS:
                 # Or a late answer would be taken for that to the next order.
-                system.kill(self._pid)
+                forks.kill(self._pid)
                 raise ChildProcessError("a forked copy of the application stalled")
             yield
-        answer = os.read(self._answers, system.PIPE_MESSAGE_BYTES)
+        answer = os.read(self._answers, forks.PIPE_MESSAGE_BYTES)
         if answer != _DONE:
             problem = answer.decode(errors="replace")
             raise ChildProcessError(problem or "a forked copy of the application ended")
@@ -118,21 +121,21 @@ class Frozen:
             pid, self._pid = self._pid, 0
             os.close(self._orders)
             os.close(self._answers)
-            system.kill(pid)
+            forks.kill(pid)
             # Giving back a large process's memory takes longer than a small script.
             threading.Thread(
-                target=system.wait_for_exit, args=(pid,), name="lmm-reap", daemon=True
+                target=forks.wait_for_exit, args=(pid,), name="lmm-reap", daemon=True
             ).start()
 
 
 def _serve(serve: Callable[[str], object], orders: int, answers: int) -> None:
     # The application's own handlers would write recovery files and open dialogs.
-    system.drop_crash_handlers()
+    forks.drop_crash_handlers()
     with open(orders, encoding="utf-8") as lines:
         for order in lines:
             try:
                 serve(order.rstrip("\n"))
                 answer = _DONE
             except Exception as error:
-                answer = summary(error).encode(errors="replace")[: system.PIPE_MESSAGE_BYTES]
+                answer = summary(error).encode(errors="replace")[: forks.PIPE_MESSAGE_BYTES]
             os.write(answers, answer)

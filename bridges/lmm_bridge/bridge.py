@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 from . import environment, home, system
 from .adapter import Adapter, Request, Settings
@@ -19,14 +19,24 @@ from .script import summary
 from .server import Server
 from .worker import Worker
 
+if TYPE_CHECKING:
+    from .forking import Forker
+    from .spawning import Spawner
+
 #: How long `stop` waits for the port to be free.
 _STOP_SECONDS = 5.0
 
 
 class Bridge:
     def __init__(self, embedded: Mapping[str, Any], create: Callable[[Settings], Adapter]) -> None:
-        inherited = environment.inherited_socket()
-        settings = Settings(embedded["module"], inherited is not None, environment.values(embedded))
+        hub = environment.hubs_socket()
+        is_child = bool(os.environ.pop(environment.ONE_SCRIPT, None))
+        launched = is_child or hub is not None
+        settings = Settings(embedded["module"], launched, environment.values(embedded))
+        if is_child:
+            from .spawning import run_one_script
+
+            run_one_script(lambda: create(settings))
         self._adapter = adapter = create(settings)
         version = str(adapter.app_version())
         self._jobs = Jobs(adapter.title)
@@ -34,24 +44,21 @@ class Bridge:
         self._server = Server(self._jobs, versions, embedded.get("honours", []))
         self._main_thread = threading.get_ident()
         self._attached = False
-        self._forker = None
         context = Context(adapter, version)
-        if adapter.forks and settings.launched:
-            from .forking import Forker  # Other bridges need not pay for compiling it.
-
-            self._forker = Forker(self._server, context)
-        fork = self._forker.run if self._forker else None
+        self._children = _children(self._server, context) if adapter.forks and launched else None
+        #: A process that forks must have one thread, so there the main thread turns the loop.
+        self._has_thread = not (self._children and system.CAN_FORK)
+        fork = self._children.run if self._children else None
         start = Request(os.environ.get("LMM_TARGET", ""), os.environ.get("LMM_WORK_DIR", "."), {})
-        self._persistence = Persistence(adapter, start) if inherited else None
+        self._persistence = Persistence(adapter, start) if hub else None
         self._worker = Worker(self._server, context, fork, self._persistence)
 
-        if inherited and self._persistence:
-            if users_home := os.environ.pop("LIBREMODULAR_USER_HOME", None):
-                home.use_in_scripts(users_home)
+        if hub and self._persistence:
+            home.use_in_scripts()
             self._persistence.restore()
             self._attach()
             self._server.early_warnings = start.warnings
-            self._server.adopt(inherited)
+            self._server.adopt(hub)
             self._start_thread()
         else:
             self._listen(embedded)
@@ -59,7 +66,7 @@ class Bridge:
     def stop(self) -> None:
         """Stop the bridge and free its port. The application stays."""
         self._server.stop()
-        if not self._forker:
+        if self._has_thread:
             self._server.not_listening.wait(_STOP_SECONDS)
         if threading.get_ident() == self._main_thread and not self._jobs.running:
             self._detach()
@@ -99,8 +106,8 @@ class Bridge:
             left = None if end is None else end - time.monotonic()
             if self.stopped or (left is not None and left <= 0):
                 return
-            if self._forker:
-                self._forker.wait(left)
+            if self._children:
+                self._children.wait(left)
             else:
                 self.wait(left)
 
@@ -119,8 +126,7 @@ class Bridge:
         _say(f"LMM bridge listening on {environment.LOOPBACK}:{port}")
 
     def _start_thread(self) -> None:
-        # A process that forks must have one thread, so there the main thread turns the loop.
-        if not self._forker:
+        if self._has_thread:
             threading.Thread(target=self._server.run, name="lmm-bridge", daemon=True).start()
 
     def _attach(self) -> None:
@@ -134,6 +140,17 @@ class Bridge:
                 self._adapter.detach()
             except Exception as error:
                 _say(f"LMM bridge could not detach: {summary(error)}")
+
+
+def _children(server: Server, context: Context) -> Forker | Spawner:
+    """Imported here, so that other bridges need not pay for compiling them."""
+    if system.CAN_FORK:
+        from .forking import Forker
+
+        return Forker(server, context)
+    from .spawning import Spawner
+
+    return Spawner(server)
 
 
 def _say(line: str) -> None:

@@ -127,7 +127,7 @@ class Store:
                 "max_work_bytes. Save the documents to a write root, or close some"
             )
         for name in new - old:
-            os.replace(self._path(PARTIAL + name), self._path(name))
+            system.replace_file(self._path(PARTIAL + name), self._path(name))
         index.entries = self._with_newer_files(index.entries)
         if is_whole:
             index.supersedes = stamp(released)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Callable, TypeVar
 
+from . import system
 from .adapter import Request, Unavailable
 from .files import write_atomically
 
@@ -70,5 +71,5 @@ def counting_crashes(path: str, load: Callable[[], Result]) -> Result:
 
 def set_aside(request: Request, path: str) -> str:
     """Keeps a damaged file from being loaded or written over, and says where it is."""
-    os.replace(path, path + ".damaged")
+    system.replace_file(path, path + ".damaged")
     return f"It was set aside as {os.path.relpath(path, request.work_dir)}.damaged."

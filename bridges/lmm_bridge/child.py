@@ -1,4 +1,4 @@
-"""A forked script's own process, from the fork to its exit."""
+"""A script's own process, from its start to its exit."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, Callable, NoReturn
 
 from . import system
 from .adapter import Request
@@ -20,7 +20,9 @@ from .choice import Choice
 from .context import Context
 from .frames import to_json
 from .script import COMPILE_ERRORS, Outcome, compile_script, describe, evaluate, summary
+from .system import forks
 
+#: In a forked one.
 _REPORT_DESCRIPTOR = 3
 _ORDER_DESCRIPTOR = 4
 _BUFFER_BYTES = 65536
@@ -41,18 +43,33 @@ class _FlushingWriter(io.BufferedWriter):
         return written
 
 
-def main(pipes: Sequence[int], isolation: system.Isolation, context: Context) -> NoReturn:
-    """`pipes` become descriptors 1 to 4. Never returns into the parent's code."""
-    try:
+def order(payload: bytes, limit: int, request: Request) -> bytes:
+    """What the parent sends."""
+    fields = (request.target, request.work_dir, dict(request.arguments))
+    return marshal.dumps((payload, limit, fields, vars(request.choice)))
+
+
+def after_fork(pipes: Sequence[int], isolation: forks.Isolation, context: Context) -> NoReturn:
+    """`pipes` become descriptors 1 to 4."""
+
+    def await_order() -> bytes:
         isolation.enter(pipes)
         _forget_parent()
         if not system.wait([_ORDER_DESCRIPTOR], 0):
             context.adapter.rehearse()
             evaluate(compile_script(b"result = [0]"), {}, _BUFFER_BYTES, context.advise)
             gc.collect()
-        with open(_ORDER_DESCRIPTOR, "rb") as order:
-            # Only the parent can write here.
-            payload, limit, request, choice = marshal.loads(order.read())
+        with open(_ORDER_DESCRIPTOR, "rb") as sent:
+            return sent.read()
+
+    main(await_order, _REPORT_DESCRIPTOR, context)
+
+
+def main(await_order: Callable[[], bytes], report_descriptor: int, context: Context) -> NoReturn:
+    """Never returns into the bridge's code."""
+    try:
+        # Only the parent can have written it.
+        payload, limit, request, choice = marshal.loads(await_order())
         streams = _open_streams(limit)
         names = context.names(replace(Request(*request), choice=Choice.of(choice)))
         own_id = os.getpid()
@@ -67,7 +84,7 @@ def main(pipes: Sequence[int], isolation: system.Isolation, context: Context) ->
                 stream.flush()
         # A process that the script forked ends up here too.
         if os.getpid() == own_id:
-            with open(_REPORT_DESCRIPTOR, "wb") as report:
+            with open(report_descriptor, "wb") as report:
                 report.write(to_json(vars(outcome)))
         os._exit(0)
     except BaseException as error:
@@ -86,7 +103,7 @@ def _forget_parent() -> None:
 def _open_streams(limit: int) -> Sequence[io.TextIOWrapper]:
     streams = [
         io.TextIOWrapper(
-            _FlushingWriter(each, limit), "utf-8", "backslashreplace", write_through=True
+            _FlushingWriter(each, limit), "utf-8", "backslashreplace", "\n", write_through=True
         )
         for each in (1, 2)
     ]

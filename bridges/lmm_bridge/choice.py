@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
+from . import system
 from .hints import nearest
 
 Thing = TypeVar("Thing")
@@ -92,10 +93,11 @@ class Choice:
         None says to open `path`, and comes only with `may_open`.
         """
         wanted, known = str(self.document), list(documents)
-        paths = [self.path, os.path.expanduser(wanted) if wanted[:1] in "/~" else None]
-        files = {_real(path) for path in paths if path}
+        is_path = wanted.startswith("~") or os.path.isabs(wanted)
+        paths = [self.path, os.path.expanduser(wanted) if is_path else None]
+        files = {system.file_identity(path) for path in paths if path}
         by_name = [each for each in known if each[0] == wanted]
-        by_file = [each for each in known if each[1] and _real(each[1]) in files]
+        by_file = [each for each in known if each[1] and system.file_identity(each[1]) in files]
         by_file_name = [each for each in known if each[1] and os.path.basename(each[1]) == wanted]
         loosely = [each for each in known if each[0].casefold() == wanted.casefold()]
         found = by_name or by_file or ([] if self.path else by_file_name or loosely)
@@ -110,11 +112,6 @@ class Choice:
         how = "execute_script with this `document` opens it" if self.path else self.refusal
         offer = _offer(wanted, [name for name, _, _ in known])
         raise NotThere(f"no open document is {wanted!r}; {offer}. {how or ''}".strip())
-
-
-def _real(path: str) -> bytes:
-    """As bytes, since some applications' Python takes file names to be ASCII."""
-    return os.path.realpath(path.encode("utf-8", "surrogateescape"))
 
 
 def _offer(wanted: str, names: Sequence[str]) -> str:

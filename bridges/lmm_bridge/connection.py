@@ -25,7 +25,7 @@ _INTERIM = ("started", "output")
 
 class Connection:
     def __init__(self, peer: socket.socket, wakeup: system.Wakeup, *, authenticated: bool) -> None:
-        peer.setblocking(False)
+        system.prepare_socket(peer)
         self.socket = peer
         self.authenticated = authenticated
         self.handshake: Handshake | None = None

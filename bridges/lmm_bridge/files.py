@@ -28,7 +28,7 @@ def atomic_path(path: str, *, sync: bool = False) -> Iterator[str]:
         yield partial
         if sync:
             system.sync_file(partial)
-        os.replace(partial, path)
+        system.replace_file(partial, path)
     except BaseException:
         discard(partial)
         raise
@@ -47,6 +47,11 @@ def discard(path: str) -> None:
             os.rename(path, os.path.join(os.path.dirname(path), f"moved-{os.urandom(4).hex()}"))
         else:
             os.unlink(path)
+
+
+def same_file(one: str, other: str) -> bool:
+    """Past links, and past letter case and separators where the system ignores them."""
+    return system.file_identity(one) == system.file_identity(other)
 
 
 def stamp(path: str | None) -> str | None:

@@ -30,7 +30,9 @@ class Endpoint:
     def token(self) -> str:
         """Read anew each time, so that a rotated token stops working at once."""
         try:
-            content = system.read_start(self.token_path, _MAX_TOKEN_FILE_BYTES)
+            with system.open_to_read(self.token_path) as file:
+                # A pipe that is empty for now gives None.
+                content = file.read(_MAX_TOKEN_FILE_BYTES) or b""
         except OSError as error:
             raise Rejected(
                 f"the bridge cannot read its token file ({error.strerror}); "

@@ -1,4 +1,4 @@
-"""Making `~` in a confined script the user's home, while the program's `HOME` is its profile."""
+"""Making `~` in a private instance's script the user's home, and not the program's profile."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ from typing import Any
 from .stack import is_bridge, is_script, outwards
 
 
-def use_in_scripts(home: str) -> None:
+def use_in_scripts() -> None:
     """The application and its libraries keep their settings in the profile, so not to them."""
+    home = os.environ.pop("LIBREMODULAR_USER_HOME", "")
+    if not home:
+        return
     original = os.path.expanduser
 
     def expanduser(path: Any) -> Any:
         text = os.fsdecode(path)
-        if text.partition("/")[0] != "~" or not _is_asked_by_script():
+        if text[:2] not in ("~", "~/", "~" + os.path.sep) or not _is_asked_by_script():
             return original(path)
-        expanded = home.rstrip("/") + text[1:] or "/"
+        expanded = home.rstrip(os.path.sep) + text[1:] or os.path.sep
         return os.fsencode(expanded) if isinstance(os.fspath(path), bytes) else expanded
 
     vars(os.path)["expanduser"] = expanduser

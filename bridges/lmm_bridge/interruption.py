@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 import threading
+from contextlib import nullcontext
 from types import FrameType
 from typing import Any, Callable, TypeVar
 
-from . import system
+from . import sleeping, system
 from .jobs import Job
 from .stack import is_bridge, is_script, outwards
 
@@ -60,14 +61,16 @@ class Interrupter:
         trace = sys.gettrace()
         stop_catching = system.catch_interrupts(self._on_signal)
         self._by_signal = stop_catching is not None
+        ends_sleep = self._by_signal and system.INTERRUPT_ENDS_SLEEP
         try:
-            try:
-                self._armed = True
-                return work()
-            finally:
-                self._armed = False
-                with self._lock:
-                    _deliver_pending_exception()
+            with nullcontext() if ends_sleep else sleeping.in_slices():
+                try:
+                    self._armed = True
+                    return work()
+                finally:
+                    self._armed = False
+                    with self._lock:
+                        _deliver_pending_exception()
         except Interrupted:
             return None
         finally:
@@ -101,7 +104,8 @@ class Interrupter:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), exception)
 
     def _on_signal(self, frame: FrameType | None) -> None:
-        owners = [each for each in outwards(frame) if is_script(each) or is_bridge(each)]
+        frames = (each for each in outwards(frame) if not sleeping.is_sleep(each))
+        owners = [each for each in frames if is_script(each) or is_bridge(each)]
         if not (self._armed and self._job.given_up() and any(map(is_script, owners))):
             return
         again, self.was_interrupted = self.was_interrupted, True

@@ -1,4 +1,4 @@
-"""What the bridge core does for a script: on the main thread, on another, and forked."""
+"""What the bridge core does for a script: on the main thread, on another, and in a child."""
 
 import os
 import random
@@ -12,15 +12,16 @@ from harness.wire import Closed
 
 
 def serve(way, folder):
-    if way == "forked":
-        with launched(folder, LISTS_FORK="1") as wire:
+    if way in ("forked", "spawned"):
+        system = "macos" if way == "spawned" else ""
+        with launched(folder, LISTS_FORK="1", LIBREMODULAR_BRIDGE_SYSTEM=system) as wire:
             yield wire
     else:
         with listening(folder, SERVE if way == "main" else SERVE_ON_A_THREAD, LC_ALL="C") as app:
             yield app.connect()
 
 
-@pytest.fixture(scope="module", params=["main", "thread", "forked"])
+@pytest.fixture(scope="module", params=["main", "thread", "forked", "spawned"])
 def wire(request, tmp_path_factory):
     yield from serve(request.param, tmp_path_factory.mktemp("bridge"))
 
@@ -38,6 +39,11 @@ def main(tmp_path):
 @pytest.fixture
 def forked(tmp_path):
     yield from serve("forked", tmp_path)
+
+
+@pytest.fixture(params=["forked", "spawned"])
+def apart(request, tmp_path):
+    yield from serve(request.param, tmp_path)
 
 
 def interrupted(wire, script):
@@ -252,18 +258,18 @@ def test_a_logger_from_an_earlier_script_writes_to_the_current_one(main):
         ("LMM_RESULT: NaN\n", "", None),
     ],
 )
-def test_a_last_result_line_is_taken_out(forked, printed, stdout, result):
+def test_a_last_result_line_is_taken_out(apart, printed, stdout, result):
     whole = f"print({printed!r}, end='')"
     by_letter = f"import time\nfor c in {printed!r}: print(c, end=''); time.sleep(0.002)"
     for script in (whole, by_letter):
-        answer = forked.run("result = 'variable'\n" + script)
+        answer = apart.run("result = 'variable'\n" + script)
         assert (answer["stdout"], answer["result"]) == (stdout, result)
         assert ("`result` is null" in answer["stderr"]) == (result is None)
 
 
-def test_a_result_line_outlasts_a_flood_but_is_itself_limited(forked):
-    assert forked.run("print('x' * 9_000_000); print('LMM_RESULT: 5')")["result"] == 5
-    answer = forked.run("print('LMM_RESULT:', [0] * 3_000_000)")
+def test_a_result_line_outlasts_a_flood_but_is_itself_limited(apart):
+    assert apart.run("print('x' * 9_000_000); print('LMM_RESULT: 5')")["result"] == 5
+    answer = apart.run("print('LMM_RESULT:', [0] * 3_000_000)")
     assert (answer["result"], answer["truncated"], answer["stdout"]) == (None, True, "")
 
 
@@ -319,14 +325,14 @@ def test_a_child_that_died_while_it_waited_is_replaced(forked):
     assert forked.run("result = 1")["result"] == 1
 
 
-def test_a_child_finishes_like_a_program(forked):
+def test_a_child_finishes_like_a_program(apart):
     script = """
 import atexit, concurrent.futures, time
 atexit.register(print, "last")
 pool = concurrent.futures.ThreadPoolExecutor()
 pool.submit(lambda: (time.sleep(0.1), print("first")))
 """
-    assert forked.run(script)["stdout"] == "first\nlast\n"
+    assert apart.run(script)["stdout"] == "first\nlast\n"
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL, "closed socket"])

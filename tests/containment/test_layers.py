@@ -19,8 +19,8 @@ SOUND = {
     "host/sys/Cargo.toml": '[dependencies]\nlibc = "0.2"',
     "host/sys/src/lib.rs": "use std::os::unix;",
     "host/audit/tests/log.rs": "use rustix::fs;",
-    "bridges/lmm_bridge/system.py": "import os, signal\nos.fork()",
-    "bridges/lmm_bridge/files.py": "import os\nfrom . import system\nos.replace(a, b)",
+    "bridges/lmm_bridge/system/linux.py": "import os, signal\nos.fork()",
+    "bridges/lmm_bridge/files.py": "import os\nfrom . import system\nos.rename(a, b)",
 }
 RIGHTS, FILES = "host/src/policy/rights.rs", "bridges/lmm_bridge/files.py"
 UPWARDS = "imports hub, which is above policy"

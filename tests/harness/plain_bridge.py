@@ -22,7 +22,7 @@ PYTHON = os.environ.get("BRIDGE_PYTHON", sys.executable)
 def assemble(folder):
     """Writes the bridge file and its token, as the hub would for a package."""
     bridges = CHECKOUT / "bridges"
-    sources = {f"lmm_bridge/{file.name}": file for file in bridges.glob("lmm_bridge/*.py")}
+    sources = {str(file.relative_to(bridges)): file for file in bridges.glob("lmm_bridge/**/*.py")}
     sources["lmm_adapter/__init__.py"] = CHECKOUT / "tests/fixtures/list_adapter.py"
     (folder / "token").write_text(TOKEN + "\n")
     settings = {"module": "lists", "version": "9.9", "port": 0, "values": {"side_port": 2002}}

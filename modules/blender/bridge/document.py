@@ -6,7 +6,7 @@ import os
 
 import bpy
 
-from lmm_bridge import Choice, NotThere, Request
+from lmm_bridge import Choice, NotThere, Request, same_file
 
 
 def name() -> str:
@@ -27,7 +27,7 @@ def open_chosen(request: Request) -> None:
     except RuntimeError as error:
         cause = str(error).strip().removeprefix("Error: ")
         # Blender also raises for what is wrong inside a file that it did open.
-        if bpy.data.filepath != path:
+        if not same_file(bpy.data.filepath, str(path)):
             raise NotThere(
                 f"Blender cannot open {path}: {cause}. `document` takes a whole .blend file; "
                 "import other formats in a script"

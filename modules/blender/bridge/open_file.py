@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import resource
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from lmm_bridge import (
+    CAN_FORK,
     Documents,
     Facts,
     OpenDocument,
@@ -26,6 +27,9 @@ from lmm_bridge import (
 from . import blend_header, checkpoint
 from .setup import Setup
 from .window import on
+
+if sys.platform != "win32":
+    import resource
 
 #: A clean picture of a simple scene in seconds; Blender's 4096 outlast a script's deadline.
 START_SAMPLES = 32
@@ -43,7 +47,7 @@ class OpenFile(Documents):
         self._loads = 0
         self._began_afresh = False
         self._compresses = False
-        self._forks = True
+        self._forks = CAN_FORK
         self._setup = Setup()
 
     def all(self) -> list[OpenDocument]:
@@ -103,8 +107,9 @@ class OpenFile(Documents):
         request.warnings += self._setup.finish_restoring()
 
     def _write_in_fork(self, path: str) -> None:
-        with suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_CPU, (MAX_FORK_CPU_SECONDS, MAX_FORK_CPU_SECONDS))
+        if sys.platform != "win32":
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_CPU, (MAX_FORK_CPU_SECONDS,) * 2)
         checkpoint.write(path, self._compresses)
 
     def _write_in_process(self, document: OpenDocument, path: str) -> None:

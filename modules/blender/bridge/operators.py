@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from lmm_bridge import SCRIPT_FILE, Request, Rollback, Step, stamp
+from lmm_bridge import SCRIPT_FILE, Request, Rollback, Step, folded_name, stamp
 
 from . import progress
 from .script_words import script_words
@@ -110,9 +110,9 @@ class WatchedStep(Step):
 def _files_named_like(path: str) -> dict[str, str | None]:
     """Blender may change the ending, and add a frame or an object to the name."""
     folder, name = os.path.split(path)
-    stem = re.split("[#{]", os.path.splitext(name)[0])[0]
+    stem = re.split("[#{]", folded_name(os.path.splitext(name)[0]))[0]
     with suppress(OSError):
-        names = [each for each in os.listdir(folder or ".") if each.startswith(stem)]
+        names = [each for each in os.listdir(folder or ".") if folded_name(each).startswith(stem)]
         return {each: stamp(os.path.join(folder, each)) for each in names}
     return {}
 

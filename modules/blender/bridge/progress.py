@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -44,7 +45,8 @@ def printed() -> Iterator[None]:
     with ExitStack() as cleanup:
         # Before 4.0 a handler is told nothing, and with a window it is not called at all.
         is_only_printed = bpy.app.version < (4, 0) and bpy.app.background
-        last_line = cleanup.enter_context(_overheard()) if is_only_printed else str
+        can_overhear = is_only_printed and sys.platform != "win32"
+        last_line = cleanup.enter_context(_overheard()) if can_overhear else str
         for event, handler in (("render_stats", on_status), ("render_post", on_frame)):
             handlers = getattr(bpy.app.handlers, event)
             handlers.append(handler)
@@ -69,6 +71,7 @@ def _shortened(status: str) -> str:
 @contextmanager
 def _overheard() -> Iterator[Callable[[], str]]:
     """Gives the last line of Blender's own output, all of which is passed on at the end."""
+    assert sys.platform != "win32", "Windows cannot read a file without moving its writer"
     with tempfile.TemporaryFile(dir=bpy.app.tempdir) as file, open(os.dup(1), "wb") as console:
 
         def last_line() -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from lmm_bridge import Choice, NotThere
+from lmm_bridge import Choice, NotThere, same_file
 
 from . import items
 from .api import Gimp, Gio, last_error
@@ -45,7 +45,7 @@ def _named(images: Images, choice: Choice, may_open: bool) -> Any:
 def _file(images: Images, image: Any, choice: Choice) -> str | None:
     """A photo that was saved as XCF since is still the image that the photo's path means."""
     imported = (file := image.get_imported_file()) and file.get_path()
-    if imported and os.path.realpath(imported) == choice.path:
+    if imported and choice.path and same_file(imported, choice.path):
         return str(imported)
     return images.file(image)
 

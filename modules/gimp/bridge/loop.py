@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
+import time
 from typing import Any
 
-from lmm_bridge import STEP_LABEL, Queue
+from lmm_bridge import STEP_LABEL, Queue, has_no_writer
 
 from .api import Gimp, GLib
+
+#: Where GLib cannot tell, how often to look whether GIMP has gone.
+LIVENESS_SECONDS = 0.5
 
 
 class Loop:
@@ -45,10 +50,15 @@ class Loop:
         plug_in.add_temp_procedure(procedure)
         self._procedure = procedure
         called = Gimp.get_pdb().lookup_procedure(self._name)
-        self._watch(queue.fileno(), GLib.IOCondition.IN, on_request)
+        # On Windows, GLib would guess whether the number means a socket or a file.
+        channel = GLib.IOChannel.win32_new_socket if sys.platform == "win32" else int
+        self._watch(channel(queue.fileno()), GLib.IOCondition.IN, on_request)
         # GIMP passes its pipe as `-gimp PROTOCOL READ WRITE`. A killed GIMP must free the port.
         from_gimp = int(sys.argv[sys.argv.index("-gimp") + 2])
-        self._watch(from_gimp, GLib.IOCondition.HUP, lambda *_: os._exit(0))
+        if sys.platform == "linux":
+            self._watch(from_gimp, GLib.IOCondition.HUP, lambda *_: os._exit(0))
+        else:
+            threading.Thread(target=_exit_with_gimp, args=(from_gimp, queue), daemon=True).start()
 
     def name_steps(self, label: str) -> None:
         """GIMP reads it as a menu's entry: `_` marks a key, and it must not begin with `<`."""
@@ -65,6 +75,14 @@ class Loop:
             GLib.timeout_add(int(seconds * 1000), self._loop.quit)
         self._loop.run()
 
-    def _watch(self, descriptor: int, condition: Any, callback: Any) -> None:
-        source = GLib.io_add_watch(descriptor, GLib.PRIORITY_DEFAULT, condition, callback)
+    def _watch(self, channel: Any, condition: Any, callback: Any) -> None:
+        source = GLib.io_add_watch(channel, GLib.PRIORITY_DEFAULT, condition, callback)
         self._sources.append(source)
+
+
+def _exit_with_gimp(pipe: int, queue: Queue) -> None:
+    """GLib watches a pipe on Windows by reading it empty, and on macOS it sees no hang-up."""
+    while not queue.stopped:
+        if has_no_writer(pipe):
+            os._exit(0)
+        time.sleep(LIVENESS_SECONDS)

@@ -1,4 +1,4 @@
-"""A Python that has inkex loaded and forks for each script. Inkscape itself only draws."""
+"""Each script gets a Python of its own that has inkex loaded. Inkscape itself only draws."""
 
 from __future__ import annotations
 

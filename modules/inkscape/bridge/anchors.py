@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from html import escape, unescape
+from pathlib import PurePath
 from typing import Callable
 from urllib.parse import quote
 
@@ -77,9 +78,12 @@ def held(inputs: Sequence[str], drawing: Drawing) -> Iterator[None]:
 
 def _anchor(link: Link, folder: str) -> str:
     """In ASCII, which every encoding of a document can hold."""
-    anchor = folder.rstrip("/") + "/./"
+    place = PurePath(folder)
+    anchor = place.as_posix().rstrip("/") + "/./"
     if link.kind == "url":
-        return quote(anchor)
+        # By itself, a drive's letter would be taken for a URL's scheme.
+        scheme = "file:///" if place.drive.endswith(":") else "file:" if place.drive else ""
+        return scheme + quote(anchor, "/:" if scheme else "/")
     if link.kind == "import":
         return re.sub(r"[^A-Za-z0-9/._-]", lambda found: f"\\{ord(found[0]):06x}", anchor)
     return escape(anchor).encode("ascii", "xmlcharrefreplace").decode()

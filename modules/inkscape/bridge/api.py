@@ -91,4 +91,4 @@ def _command(name: str, argument: str, doc: str) -> ApiEntry:
 def _printed(option: str) -> str:
     command = [importlib.import_module("inkex.command").INKSCAPE_EXECUTABLE_NAME, option]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    return done.stdout.decode(errors="replace")
+    return done.stdout.decode(errors="replace").replace("\r\n", "\n")

@@ -10,6 +10,8 @@ import sys
 from contextlib import ExitStack
 from typing import Any
 
+from lmm_bridge import folded_name
+
 from . import actions, anchors
 from .command_line import CommandLine
 from .drawing import Drawing
@@ -40,10 +42,10 @@ def work_on(drawing: Drawing) -> None:
 
 def watch(command: Any) -> None:
     """Every function of that module starts its program through this one name."""
-    inkscape = os.path.basename(command.INKSCAPE_EXECUTABLE_NAME)
+    inkscape = _program(command.INKSCAPE_EXECUTABLE_NAME)
 
     def start(arguments: list[str], **options: Any) -> subprocess.Popen[bytes]:
-        is_inkscape = os.path.basename(arguments[0]) == inkscape
+        is_inkscape = _program(arguments[0]) == inkscape
         return (_Watched if is_inkscape else subprocess.Popen)(arguments, **options)
 
     write_svg = command.write_svg
@@ -55,6 +57,11 @@ def watch(command: Any) -> None:
         return write_svg(svg, *parts)
 
     command.Popen, command.write_svg = start, write_or_tell
+
+
+def _program(path: str) -> str:
+    """Windows adds an ending to the name that it is asked to find."""
+    return re.sub(r"\.(exe|com)$", "", folded_name(os.path.basename(path)))
 
 
 class _Watched(subprocess.Popen):  # type: ignore[type-arg]

@@ -8,7 +8,7 @@ import re
 import stat
 from dataclasses import dataclass
 
-from lmm_bridge import Request
+from lmm_bridge import Request, open_to_read
 
 WORKING_FILE = "current.svg"
 #: The most that the component can read.
@@ -52,7 +52,7 @@ def read(path: str) -> bytes:
             raise BrokenDocument("is not a regular file")
         if facts.st_size > MAX_DOCUMENT_BYTES:
             raise BrokenDocument(f"is larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open_to_read(path, follows_link=False) as file:
             return file.read()
     except OSError as error:
         raise BrokenDocument(f"cannot be read ({error.strerror})") from None

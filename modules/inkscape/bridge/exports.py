@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from contextlib import suppress
 
-from lmm_bridge import stamp
+from lmm_bridge import folded_name, require_writable, stamp
 
 from .command_line import CommandLine
 
@@ -35,21 +34,25 @@ class Exports:
         return [
             f"Inkscape wrote {', '.join(names)}, not {path}."
             for path, names in written.items()
-            if names and os.path.basename(path) not in names
+            if names and _name(path) not in map(_name, names)
         ]
 
     def _written(self, path: str) -> list[str]:
         before = self._before[path]
         after = _files_named_like(path)
         written = sorted(name for name, now in after.items() if now != before.get(name))
-        others = {os.path.basename(each) for each in self._named if each != path}
-        return [name for name in written if name == os.path.basename(path) or name not in others]
+        others = {_name(each) for each in self._named if each != path}
+        return [name for name in written if _name(name) == _name(path) or _name(name) not in others]
+
+
+def _name(path: str) -> str:
+    return folded_name(os.path.basename(path))
 
 
 def _require_folder(path: str) -> None:
     if not os.path.exists(path):
         try:
-            tempfile.TemporaryFile(dir=os.path.dirname(path) or ".").close()
+            require_writable(os.path.dirname(path) or ".")
         except OSError as error:
             cause = f"{error.strerror}, so Inkscape cannot export there"
             if path.startswith("~"):
@@ -64,6 +67,6 @@ def _files_named_like(path: str) -> dict[str, str | None]:
     with suppress(OSError), os.scandir(folder or ".") as entries:
         for entry in entries:
             with suppress(OSError):
-                if entry.name.startswith(stem) and entry.stat().st_size:
+                if folded_name(entry.name).startswith(folded_name(stem)) and entry.stat().st_size:
                     found[entry.name] = stamp(entry.path)
     return found

@@ -6,7 +6,7 @@ import os
 from html import escape
 from xml.parsers import expat
 
-from lmm_bridge import Request, Rollback, Step, Unavailable, discard, write_atomically
+from lmm_bridge import Request, Rollback, Step, Unavailable, discard, replace_file, write_atomically
 
 from . import anchors, links
 from .drawing import BrokenDocument, Drawing, read
@@ -57,7 +57,7 @@ class Journal(Step):
         if os.path.isdir(self._document):
             discard(self._document)
         # A rename works even when the script has filled the disk.
-        os.replace(self._journal, self._document)
+        replace_file(self._journal, self._document)
         return "complete"
 
     def _as_at_home(self) -> bytes:

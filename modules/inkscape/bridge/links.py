@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote
 
+from lmm_bridge import require_readable
+
 from .drawing import Drawing, decoded
 
 MAX_WARNINGS = 5
@@ -34,7 +36,9 @@ _LINKING: dict[str, Kind] = {
     "feImage": "path",
 }
 _NO_FILE = re.compile(r"\s*(#|data:|&\w+;|$)")
-_NOT_RELATIVE = re.compile(r"\s*(/|[A-Za-z][\w+.-]*:)")
+_NOT_RELATIVE = re.compile(rf"\s*(/|{re.escape(os.sep)}|[A-Za-z][\w+.-]*:)")
+#: What stands before a file's name in a URL. On Windows, `file:///C:/a` is `C:/a`.
+_SCHEME = re.compile("^file:(/+(?=[A-Za-z]:)|//(?=/))?" if os.name == "nt" else "^file:(//)?")
 #: Apart, each is found at the speed of a plain search.
 _SIGNS = (r"""href\s*=\s*["'](?!#|data:)""", "@import", r"url\((?!\W*(#|data:))")
 
@@ -59,7 +63,7 @@ class Link:
         if self.kind == "url":
             name = unquote(name.partition("#")[0], errors="surrogateescape")
         # Inkscape too follows `..` by the name alone.
-        return os.path.normpath(os.path.join(folder, re.sub("^file:(//)?", "", name)))
+        return os.path.normpath(os.path.join(folder, _SCHEME.sub("", name)))
 
 
 def links(text: str) -> Iterator[Link]:
@@ -91,10 +95,17 @@ def unreadable(found: list[Link], folder: str) -> dict[str, Exception]:
     reasons: dict[str, Exception] = {}
     for link in {each.target: each for each in found}.values():
         try:
-            os.close(os.open(link.path(folder), os.O_RDONLY | os.O_NONBLOCK))
+            if not _is_on_another_computer(path := link.path(folder), folder):
+                require_readable(path)
         except (OSError, ValueError) as error:
             reasons[link.target] = error
     return reasons
+
+
+def _is_on_another_computer(path: str, folder: str) -> bool:
+    """To look there, Windows would offer the user's credentials to whoever the drawing names."""
+    drive, own = (os.path.normcase(os.path.splitdrive(each)[0]) for each in (path, folder))
+    return drive.startswith(os.sep) and drive != own
 
 
 def outside(error: PermissionError) -> str:

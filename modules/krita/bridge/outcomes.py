@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from contextlib import suppress
 from typing import Any, Callable
 
 from krita import Document, Krita
 
-from lmm_bridge import nearest
+from lmm_bridge import nearest, require_writable
 
 from .layers import is_open
 from .patching import Method, Patches, method
@@ -70,7 +69,7 @@ def _why_unwritten(subject: Any, path: str) -> str:
     if not os.path.isdir(folder):
         return "its folder does not exist"
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        require_writable(folder)
     except OSError as error:
         return f"its folder is read-only here ({error.strerror}); use a write root or LMM_WORK_DIR"
     if os.path.exists(path) and not os.access(path, os.W_OK):

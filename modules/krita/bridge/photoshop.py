@@ -83,11 +83,14 @@ def _add(path: str, resources: dict[int, bytes]) -> None:
         if not header.startswith(b"8BPS"):
             return
         colours, present = _section(written), dict(_blocks(_section(written)))
-        blocks = [block for _, block in sorted({**resources, **present}.items())]
-        with atomic_path(path) as partial, open(partial, "xb") as whole:
-            shutil.copymode(path, partial)
-            whole.write(header + _sized(colours) + _sized(b"".join(blocks)))
-            shutil.copyfileobj(written, whole)
+        rest = written.tell()
+    blocks = [block for _, block in sorted({**resources, **present}.items())]
+    # In this order, since Windows replaces no file that is open.
+    with atomic_path(path) as partial, open(partial, "xb") as whole, open(path, "rb") as written:
+        shutil.copymode(path, partial)
+        whole.write(header + _sized(colours) + _sized(b"".join(blocks)))
+        written.seek(rest)
+        shutil.copyfileobj(written, whole)
 
 
 def _blocks(section: bytes) -> Iterator[tuple[int, bytes]]:

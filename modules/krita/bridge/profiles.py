@@ -31,7 +31,8 @@ def patches(warn: Callable[[str], None]) -> Patches:
             if not path.lower().endswith(".png"):
                 return call(document, *given, **named)
             profile, is_save = document.colorProfile(), name != "exportImage"
-            is_kept = is_save and os.path.normpath(path) == own and _holds(path, profile)
+            is_own = os.path.normpath(path) == os.path.normpath(own)
+            is_kept = is_save and is_own and _holds(path, profile)
             with _keeping_profile() if is_kept else nullcontext():
                 result = call(document, *given, **named)
             is_told = _is_special(document) and not _asks_for_srgb(*given, *named.values())

@@ -49,7 +49,7 @@ def _inner(node: Any) -> Any:
 
 def _check(document: Any) -> bool:
     """Asking Krita leaks the node, so it is asked once, about an empty one."""
-    if not Krita.instance().version().startswith("5."):
+    if sys.platform != "linux" or not Krita.instance().version().startswith("5."):
         return False
     try:
         ask, _ = _library()._ZNK4Node4nodeEv, _library()._ZN7KisNode8setDirtyERK5QRect

@@ -42,11 +42,12 @@ class Before:
         pass
 
 
-class ForkedBefore(Before):
-    """In a private office: a fork, which costs the same at any size until it is asked."""
+class KeptBefore(Before):
+    """In a private office, where the checkpoint or a document's own file can stand in for it."""
 
-    def __init__(self, office: Office, kept: OfficeDocuments, documents: list[Open]) -> None:
-        super().__init__(office, None)
+    def __init__(
+        self, office: Office, kept: OfficeDocuments, documents: list[Open], own: Open | None
+    ) -> None:
         self._kept = kept
         self._documents = {each.id: kept.describe(each) for each in documents}
         self._facts = {each.id: reopening.facts_of(each) for each in documents}
@@ -55,21 +56,8 @@ class ForkedBefore(Before):
             for each in documents
             if self._facts[each.id]["is_locked"]
         }
-        self._fork: ForkedOffice | None = None
-        with suppress(OSError):
-            self._fork = ForkedOffice(self._answer) if documents else None
-
-    def matches(self, document: Open) -> bool | None:
         # The office's flat export passes through a file, in clear.
-        if self._fork is None or document.id in self._secrets:
-            return None
-        question = json.dumps([document.id, None])
-        # An export leaves traces in a document, so the present one is exported in a fork too.
-        with suppress(OSError), closing(ForkedOffice(self._answer)) as now:
-            now.ask(question)
-            self._fork.ask(question)
-            return copies.match(self._office, document, self._fork.answer(), now.answer())
-        return None
+        super().__init__(office, None if own and own.id in self._secrets else own)
 
     def stand_in(self, key: str, request: Request) -> str | None:
         document, facts = self._documents[key], self._facts[key]
@@ -79,6 +67,30 @@ class ForkedBefore(Before):
                 return None
             stored = Stored(stored.path, stored.file, stored.is_original, {**stored.facts, **facts})
             return self._kept.stand_in(stored, request, self._secrets.get(key, {}))
+
+    def _copy(self, key: str, cleanup: ExitStack) -> Stored | None:
+        return None
+
+
+class ForkedBefore(KeptBefore):
+    """With a fork too, which costs the same at any size until it is asked."""
+
+    def __init__(self, office: Office, kept: OfficeDocuments, documents: list[Open]) -> None:
+        super().__init__(office, kept, documents, None)
+        self._fork: ForkedOffice | None = None
+        with suppress(OSError):
+            self._fork = ForkedOffice(self._answer) if documents else None
+
+    def matches(self, document: Open) -> bool | None:
+        if self._fork is None or document.id in self._secrets:
+            return None
+        question = json.dumps([document.id, None])
+        # An export leaves traces in a document, so the present one is exported in a fork too.
+        with suppress(OSError), closing(ForkedOffice(self._answer)) as now:
+            now.ask(question)
+            self._fork.ask(question)
+            return copies.match(self._office, document, self._fork.answer(), now.answer())
+        return None
 
     def close(self) -> None:
         if self._fork:

@@ -37,8 +37,8 @@ def changed_items(office: Office) -> list[str]:
 
 def apply(office: Office, items: list[str]) -> None:
     components = tuple({"/" + re.split('[/"]', item)[2] for item in items})
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".xcu") as file:
-        file.write(_FILE.format("\n".join(items)))
-        file.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "settings.xcu")
+        file.write_bytes(_FILE.format("\n".join(items)).encode())
         update = office.singleton("configuration.Update")
-        update.insertModificationXcuFile(uno.systemPathToFileUrl(file.name), components, ())
+        update.insertModificationXcuFile(uno.systemPathToFileUrl(str(file)), components, ())

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Callable
 
-from lmm_bridge import Frozen
+from lmm_bridge import CAN_FORK, Frozen
 
 #: Distributions build the office as one library or as many.
 _LIBRARIES = ("libmergedlo.so", "libvcllo.so", "libcomphelper.so")
@@ -58,7 +59,7 @@ class ForkedOffice:
                 memory.truncate(memory.write(answer(question)))
 
         self._working: Iterator[None] = iter(())
-        self._memory = os.memfd_create("lmm-answer")
+        self._memory = _memory_file()
         try:
             self._copy = Frozen(serve, forkable())
         except BaseException:
@@ -81,8 +82,15 @@ class ForkedOffice:
         os.close(self._memory)
 
 
+def _memory_file() -> int:
+    if sys.platform == "linux" and CAN_FORK:
+        return os.memfd_create("lmm-answer")
+    raise ChildProcessError("this system cannot fork")
+
+
 @functools.cache
 def _function(symbol: str, result: Any) -> Any:
+    assert sys.platform == "linux", "only a fork comes here"
     for name in _LIBRARIES:
         with suppress(OSError, AttributeError):
             function = ctypes.CDLL(name, os.RTLD_NOLOAD)[symbol]

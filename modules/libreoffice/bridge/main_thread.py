@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from typing import Any
 
 import unohelper
@@ -15,8 +14,6 @@ from .link import Link
 
 #: While the office owes a call back, how often to look whether it has died.
 LIVENESS_SECONDS = 0.2
-#: The longest stretch of a sleep that an interruption has to wait for.
-SLEEP_SLICE_SECONDS = 0.05
 
 
 class MainThreadCaller(unohelper.Base, XCallback):  # type: ignore[misc]
@@ -29,8 +26,6 @@ class MainThreadCaller(unohelper.Base, XCallback):  # type: ignore[misc]
         if self._link.inside:
             # The office takes every signal, and has no use for the core's.
             claim_interrupts()
-        elif time.sleep.__module__ == "time":
-            _make_sleep_interruptible()
         threading.Thread(target=self._run, name="lmm-caller", daemon=True).start()
 
     def notify(self, _data: Any) -> None:
@@ -53,16 +48,3 @@ class MainThreadCaller(unohelper.Base, XCallback):  # type: ignore[misc]
                 continue
             while not (self._served.wait(LIVENESS_SECONDS) or office.gone):
                 pass
-
-
-def _make_sleep_interruptible() -> None:
-    """In a process of its own the script is on one of UNO's threads, which no signal wakes."""
-    whole = time.sleep
-
-    def sleep(seconds: Any, /) -> None:
-        end = time.monotonic() + seconds
-        whole(min(seconds, SLEEP_SLICE_SECONDS))
-        while (left := end - time.monotonic()) > 0:
-            whole(min(left, SLEEP_SLICE_SECONDS))
-
-    time.sleep = sleep

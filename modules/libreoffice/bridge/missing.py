@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
+
+from lmm_bridge import require_readable
 
 from .brevity import State, if_any
 from .calc_state import SEARCHED_COLUMNS, SEARCHED_ROWS, corner
@@ -32,9 +33,9 @@ def describe(office: Office, model: Any) -> State:
 
 
 def _is_missing(path: str) -> bool:
-    """To a confined office, so is a file outside its roots. `os.access` does not know that."""
+    """To a confined office, so is a file outside its roots."""
     try:
-        os.close(os.open(path.encode("utf-8", "surrogateescape"), os.O_RDONLY | os.O_NONBLOCK))
+        require_readable(path)
     except (OSError, ValueError):
         return True
     return False

@@ -8,6 +8,9 @@ import re
 import socket
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
+
+from lmm_bridge import require_readable, require_writable, same_file
 
 from .calls import Report, path_of
 from .office import Office
@@ -32,12 +35,14 @@ def lock(report: Report, path: str) -> tuple[str, str] | None:
 
 
 def read_only(report: Report, path: str) -> tuple[str, str] | None:
-    folder = next(each for each in Path(path).parents if os.path.isdir(each))
+    folder = next((each for each in Path(path).parents if os.path.isdir(each)), None)
+    if folder is None:
+        return f"the drive of {path} is not there", "Check the path."
     way_out = "Save a copy under LMM_WORK_DIR with storeAsURL"
-    if _refuses(folder, os.O_RDONLY):
+    if _refuses(folder, require_readable):
         # The hub knows these words, and answers with the line that would grant the folder.
         return f"Permission denied: '{path}'", f"{way_out}."
-    if _refuses(folder, os.O_WRONLY | os.O_TMPFILE):
+    if _refuses(folder, require_writable):
         if report.is_confined:
             way_out += f", or ask the user to add {folder} to extra_write_roots in config.toml"
         return f"{path} lies in a read-only folder", f"{way_out}."
@@ -47,10 +52,9 @@ def read_only(report: Report, path: str) -> tuple[str, str] | None:
     return None
 
 
-def _refuses(folder: Path, flags: int) -> bool:
-    """`os.access` does not know of the confinement. Neither way of opening leaves a trace."""
+def _refuses(folder: Path, require: Callable[[str], None]) -> bool:
     try:
-        os.close(os.open(folder, flags, 0o600))
+        require(str(folder))
     except OSError as error:
         return error.errno in (errno.EACCES, errno.EROFS)
     return False
@@ -81,9 +85,9 @@ def _is_this_office(office: Office, host: str, profile: str) -> bool:
     user = office.create("util.PathSubstitution").getSubstituteVariableValue("$(user)")
     theirs, ours = path_of(f"{profile}/user"), path_of(user)
     return (
-        host.partition(".")[0] == socket.gethostname().partition(".")[0]
+        host.partition(".")[0].casefold() == socket.gethostname().partition(".")[0].casefold()
         and theirs is not None
-        and os.path.realpath(theirs) == os.path.realpath(ours or "")
+        and same_file(theirs, ours or "")
     )
 
 

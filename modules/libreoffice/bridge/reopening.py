@@ -143,11 +143,17 @@ def _load_in_place_of(office: Office, path: str, url: str, options: dict[str, An
         shutil.copyfile(path, own)
         model = office.load(uno.systemPathToFileUrl(own), **options, **identity)
     except BaseException:
-        os.unlink(own)
+        _remove(own)
         raise
     if not url:
-        os.unlink(own)
+        _remove(own)
     return model
+
+
+def _remove(path: str) -> None:
+    # Windows keeps a file that the office has open.
+    with suppress(PermissionError):
+        os.unlink(path)
 
 
 def _apply_facts(model: Any, facts: Facts) -> None:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import time
 from contextlib import closing, suppress
 from typing import Any
 
 from com.sun.star.lang import DisposedException
 
-from lmm_bridge import ReadingStep, Request, Rollback, Step
+from lmm_bridge import CAN_FORK, ReadingStep, Request, Rollback, Step, written_at
 
 from . import formulas, script_effects
-from .before import Before, ForkedBefore
+from .before import Before, ForkedBefore, KeptBefore
 from .checkpoint import OfficeDocuments
 from .documents import Open, file_of
 from .families import CALC, family_named
@@ -40,8 +39,10 @@ class OfficeStep(Step):
         self._own = self._targets_own(documents)
         self._failing = _failing_formulas(office, self._own)
         self._may_edit_unnoticed = script_effects.may_edit_unnoticed()
-        if label and kept:
+        if label and kept and CAN_FORK:
             self._before: Before = ForkedBefore(office, kept, documents)
+        elif label and kept:
+            self._before = KeptBefore(office, kept, documents, self._own)
         else:
             self._before = Before(office, self._own if label else None)
         self._watches = {each.id: Watch(each, label) for each in documents if label or kept}
@@ -103,7 +104,7 @@ class OfficeStep(Step):
 
     def _was_saved(self, model: Any) -> bool:
         with suppress(OSError):
-            return not model.isModified() and os.stat(file_of(model) or "").st_ctime >= self._began
+            return not model.isModified() and written_at(file_of(model) or "") >= self._began
         return False
 
     def _take_back(self, watch: Watch, is_open: bool) -> tuple[str, Rollback]:

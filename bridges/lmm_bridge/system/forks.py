@@ -1,158 +1,19 @@
-"""All that the core asks of the operating system, for Linux. A port replaces this file alone.
-
-A system that cannot fork has `fork` raise `OSError`, and needs nothing else from "Forked
-processes". `Frozen` then raises it too, and an adapter with `forks` runs no script.
-"""
+"""Forked processes, on Linux. Another system can import this, but call none of it."""
 
 from __future__ import annotations
 
 import errno
 import functools
 import os
-import select
 import signal
-import socket
 import struct
 import time
-import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from types import FrameType
 from typing import Any, Callable
 
-# Waiting
-
-
-class Wakeup:
-    """A descriptor that is readable from `set` until `clear`. Neither blocks, on any thread."""
-
-    def __init__(self) -> None:
-        self._reader, self._writer = os.pipe()
-        for descriptor in (self._reader, self._writer):
-            os.set_blocking(descriptor, False)
-            # An event loop may watch it after the bridge stopped, so it closes with the object.
-            weakref.finalize(self, os.close, descriptor).atexit = False
-
-    def fileno(self) -> int:
-        return self._reader
-
-    def set(self) -> None:
-        with suppress(BlockingIOError):
-            os.write(self._writer, b"\0")
-
-    def clear(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self._reader, 65536)
-
-
-def wait(readers: Iterable[int], seconds: float | None, writers: Iterable[int] = ()) -> list[int]:
-    """The descriptors that are ready or closed, as soon as one is. None waits with no limit.
-
-    They are of sockets and `Wakeup`s, and of pipes to forked processes.
-    """
-    events = dict.fromkeys(readers, select.POLLIN)
-    for descriptor in writers:
-        events[descriptor] = events.get(descriptor, 0) | select.POLLOUT
-    poll = select.poll()
-    for descriptor, wanted in events.items():
-        poll.register(descriptor, wanted)
-    milliseconds = None if seconds is None else max(0.0, seconds) * 1000
-    return [descriptor for descriptor, _ in poll.poll(milliseconds)]
-
-
-# Sockets
-
-_NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)
-#: Linux then holds the bytes for the next frame or 0.2 s, and still delivers them after a crash.
-_MORE_FOLLOWS = getattr(socket, "MSG_MORE", 0)
-
-
-def adopt_socket(descriptor: int) -> socket.socket:
-    """The socket that the hub gave this process. Programs that it starts do not inherit it."""
-    os.set_inheritable(descriptor, False)
-    return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
-
-
-def send(peer: socket.socket, data: bytearray, *, may_wait: bool) -> int:
-    """How many bytes were taken. A peer that has gone is an `OSError`, and never ends the process.
-
-    With `may_wait` the system may hold them for a moment, so as to wake the peer only once.
-    """
-    return peer.send(data, _NO_SIGNAL | (_MORE_FOLLOWS if may_wait else 0))
-
-
-# Files and the environment
-
-
-def config_folder() -> str:
-    """Where the user's programs keep their settings."""
-    folder = os.environ.get("XDG_CONFIG_HOME", "")
-    return folder if os.path.isabs(folder) else os.path.expanduser("~/.config")
-
-
-def read_start(path: str, size: int) -> bytes:
-    """A file's first bytes. It does not wait, even if `path` is a pipe."""
-    # As bytes: an application may have left its Python with ASCII file names.
-    descriptor = os.open(path.encode("utf-8", "surrogateescape"), os.O_RDONLY | os.O_NONBLOCK)
-    try:
-        return os.read(descriptor, size)
-    finally:
-        os.close(descriptor)
-
-
-def sync_file(path: str) -> None:
-    """Returns once the file's content would outlast a loss of power."""
-    with open(path, "rb") as file:
-        os.fsync(file)
-
-
-def set_variable(name: str, value: str) -> None:
-    """Set a variable of the environment, even in a Python that was left with ASCII file names."""
-    if os.environb.get(name.encode()) != value.encode():
-        os.environb[name.encode()] = value.encode()
-
-
-# Interrupting the main thread
-
-#: Ignored by default, so one that arrives late harms nothing. A signal also ends a sleep.
-_INTERRUPT = signal.SIGURG
-
-
-def catch_interrupts(handler: Callable[[FrameType | None], None]) -> Callable[[], object] | None:
-    """Have `interrupt` call `handler` on this thread, with the frame that runs.
-
-    Returns what takes that back, or None if this thread cannot be interrupted so.
-    """
-    earlier = signal.getsignal(_INTERRUPT)
-    # None is a handler that was installed from C, which Python could not put back.
-    if earlier is None:
-        return None
-    try:
-        signal.signal(_INTERRUPT, lambda number, frame: handler(frame))
-    except ValueError:
-        return None  # Python runs signal handlers on its main thread only.
-    return lambda: signal.signal(_INTERRUPT, earlier)
-
-
-def interrupt(thread: int) -> None:
-    """Call the handler of `catch_interrupts` on that thread, even if it sleeps."""
-    signal.pthread_kill(thread, _INTERRUPT)
-
-
-def claim_interrupts() -> None:
-    """Let the core wake a sleeping script in an application that catches every signal.
-
-    The application loses its handler for the one that the core uses, which is SIGURG on Linux.
-    Off the main thread it does nothing.
-    """
-    with suppress(ValueError):
-        signal.signal(_INTERRUPT, signal.SIG_DFL)
-
-
-# Forked processes
-
 #: A write of this size to a pipe arrives in one piece.
-PIPE_MESSAGE_BYTES = select.PIPE_BUF
+PIPE_MESSAGE_BYTES = 4096
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -189,13 +50,6 @@ def exit_code(child: int) -> int | None:
     return os.waitstatus_to_exitcode(status) if ended else None
 
 
-def describe_exit(code: int) -> str:
-    """The rest of a sentence that starts with the process."""
-    if code < 0:
-        return f"was killed by signal {-code} ({signal.strsignal(-code)})"
-    return f"exited with status {code}"
-
-
 def processor_seconds(child: int) -> float:
     """How long it has computed, or 0 if that is unknown."""
     with suppress(OSError):
@@ -213,8 +67,8 @@ def drop_crash_handlers() -> None:
 class Isolation:
     """Keeps forked scripts away from the process that made this, and from outliving their turn."""
 
-    def __init__(self, wakeup: Wakeup, on_terminate: Callable[[], None]) -> None:
-        """`wakeup` is set when a child ends. `on_terminate` answers a request to end."""
+    def __init__(self, wakeup: Any, on_terminate: Callable[[], None]) -> None:
+        """`wakeup`, a `Wakeup`, is set when a child ends. `on_terminate` answers SIGTERM."""
         self._ruleset = _nested_ruleset()
         _prctl(_PR_SET_CHILD_SUBREAPER, 1)
         signal.set_wakeup_fd(wakeup._writer, warn_on_full_buffer=False)

@@ -1,0 +1,5 @@
+"""Linux."""
+
+from .unix import *  # noqa: F403
+
+CAN_FORK = True
