@@ -66,6 +66,8 @@ def test_an_addon_stays_in_its_own_applications_folders(home, tmp_path, kind, pa
         ("program", "applications", "{data}/applications/sketch.desktop"),
         ("program", "fish", "{config}/fish/conf.d/sketch.fish"),
         ("program", "claude", "{config}/Claude/claude_desktop_config.json"),
+        ("program", "zed", "{config}/zed/settings.json"),
+        ("name", "opencode", "{config}/opencode/opencode.json"),
         ("program", "krita", "{data}/krita/pykrita/sketch.desktop"),
     ],
 )

@@ -47,9 +47,9 @@ def copy(source, folder):
     return shutil.copytree(source, folder, copy_function=shutil.copy, ignore=leftovers)
 
 
-def witness(parent, name="witness", target=None, program=None):
+def witness(parent, name="witness", target=None, program=None, source=WITNESS):
     """A working package called `name`, which needs no build. `program` replaces its Python."""
-    folder = copy(WITNESS, parent / f"{name} package")
+    folder = copy(source, parent / f"{name} package")
     manifest = folder / "module.toml"
     edit(manifest, "witness", name)
     if target:

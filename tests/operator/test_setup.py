@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from harness import BINARIES, CHECKOUT, Home, free_port
+from harness.modules import edit, findings
 from harness.newcomer import newcomer, put, snapshot
 
 HUB = str((BINARIES / "libremodular-mcp").resolve())
@@ -31,6 +32,25 @@ CLIENTS = {
         '# mine\r\nmodel = "m"\r\n\r\n[mcp_servers.other] # kept\r\ncommand = "x"\r\n\r\n[tui]\r\n',
     ),
     "gemini": (".gemini/settings.json", "mcpServers", ""),
+    "copilot": (".copilot/mcp-config.json", "mcpServers", OTHER),
+    "lm-studio": (".lmstudio/mcp.json", "mcpServers", '{\n  "mcpServers": {}\n}'),
+    "windsurf": (".codeium/windsurf/mcp_config.json", "mcpServers", OTHER),
+    "antigravity": (".gemini/config/mcp_config.json", "mcpServers", "\n"),
+    "kiro": (".kiro/settings/mcp.json", "mcpServers", OTHER),
+    "opencode": (".config/opencode/opencode.json", "mcp", '{"$schema": "x", "mcp": {}}\n'),
+    "zed": (
+        ".config/zed/settings.json",
+        "context_servers",
+        '// Zed settings\n//\n{\n  "theme": {\n    // mine\n    "mode": "system",\n  },\n}\n',
+    ),
+}
+USUAL_ENTRY = {"command": HUB, "args": ["serve"]}
+ENTRIES = {
+    "claude-code": {**USUAL_ENTRY, "type": "stdio"},
+    "vscode": {**USUAL_ENTRY, "type": "stdio"},
+    "codex": {**USUAL_ENTRY, "tool_timeout_sec": 900},
+    "copilot": {**USUAL_ENTRY, "type": "local", "tools": ["*"]},
+    "opencode": {"type": "local", "command": [HUB, "serve"]},
 }
 KRITA_BRIDGE = ".local/share/krita/pykrita/libremodular/krita_bridge.py"
 OFFICE_SETTINGS = ".config/libreoffice/4/user/registrymodifications.xcu"
@@ -125,8 +145,8 @@ def test_a_clients_file_stays_whole_and_comes_back_exactly(home, client):
     name, _, text = CLIENTS[client]
     file = put(home.path / name, text, 0o640)
     printed = home.cli("setup", "--yes", "--no-apps", check=True).stdout
-    entry = servers(home, client)["libremodular"]
-    assert (entry["command"], entry["args"]) == (HUB, ["serve"])
+    assert servers(home, client)["libremodular"] == ENTRIES.get(client, USUAL_ENTRY)
+    assert f"{client}: {file} starts this hub" in findings(home, "ok")
     written = file.read_bytes()
     assert is_subsequence(text.encode(), written)
     assert written.count(b"\r\n") == (written.count(b"\n") if "\r" in text else 0)
@@ -139,7 +159,7 @@ def test_a_clients_file_stays_whole_and_comes_back_exactly(home, client):
     assert file.stat().st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("client", ["cursor", "vscode", "codex"])
+@pytest.mark.parametrize("client", ["cursor", "vscode", "codex", "copilot"])
 @pytest.mark.parametrize("runs_again", [False, True])
 def test_undo_keeps_what_was_changed_since(home, client, runs_again):
     name, _, text = CLIENTS[client]
@@ -162,11 +182,52 @@ def test_an_older_entry_keeps_its_own_keys_and_comes_back(home):
     assert servers(home, "cursor")["libremodular"] == old
 
 
-@pytest.mark.parametrize("client", ["cursor", "codex"])
+@pytest.mark.parametrize(
+    ("client", "variable", "file"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codex", "CODEX_HOME", "config.toml"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
+        ("zed", "XDG_CONFIG_HOME", "zed/settings.json"),
+    ],
+)
+def test_a_variable_moves_a_clients_file(home, client, variable, file):
+    usual, moved = put(home.path / CLIENTS[client][0], ""), home.path / "moved"
+    register(home, client, env={variable: moved}, check=True)
+    assert HUB in (moved / file).read_text() and usual.read_text() == ""
+    checks = json.loads(home.cli("doctor", "--json", env={variable: moved}).stdout)["checks"]
+    assert [it["status"] for it in checks if it["check"] == client] == ["ok"]
+    home.cli("setup", "--undo", "--yes", check=True)
+    assert not (moved / file).exists()
+
+
+def test_opencodes_file_with_comments_is_used_if_it_is_there(home):
+    file = put(home.path / ".config/opencode/opencode.jsonc", "// mine\n{}\n")
+    register(home, "opencode", check=True)
+    assert HUB in file.read_text() and os.listdir(file.parent) == [file.name]
+    edit(file, '"serve"', '"run"')
+    assert 'has the arguments ["run"]' in findings(home, "fail")
+    edit(file, HUB, "/gone")
+    assert "is not there" in findings(home, "fail")
+
+
+def test_codexs_time_limit_is_added_and_the_users_own_stays(home):
+    entry = f"[mcp_servers.libremodular]\ncommand = {json.dumps(HUB)}\n"
+    file = put(home.path / CLIENTS["codex"][0], entry)
+    assert "lacks `tool_timeout_sec`" in findings(home, "note")
+    register(home, "codex", check=True)
+    edit(file, "= 900", "= 70")
+    assert "Nothing to change" in register(home, "codex", check=True).stdout
+
+
+@pytest.mark.parametrize("client", ["cursor", "codex", "opencode"])
 def test_moved_folders_reach_the_hub_as_text(home, client):
-    moved = {"XDG_CONFIG_HOME": str(home.path / 'a "b" \\ c\n[x]')}
+    moved = {"XDG_DATA_HOME": str(home.path / 'a "b" \\ c\n[x]')}
     register(home, client, env=moved, check=True)
-    assert servers(home, client)["libremodular"]["env"] == moved
+    key = "environment" if client == "opencode" else "env"
+    assert servers(home, client)["libremodular"][key] == moved
 
 
 @pytest.mark.parametrize(

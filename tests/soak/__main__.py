@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import descendants, wait_until
 
 from . import gauges
-from .calls import DISTURBED, Call
+from .calls import DISTURBED, HELD_UP, Call
+from .episodes import Episode, Upset
 from .evidence import Evidence
 from .faults import Faults
 from .fleet import Fleet
@@ -23,8 +24,20 @@ CALLERS_PER_HUB = 2
 # Few enough that a round's audit lines are read before they rotate away.
 MAX_ROUND_CALLS = 10_000
 # Calls in a thousand. Most are cheap: the run is about their number and their interleaving.
+EPISODES = {
+    (Episode.background, "blender"): 1,
+    (Episode.stop, "blender"): 1,
+    # These two start a private Blender anew.
+    (Episode.restore, "blender"): 0.3,
+    (Episode.reload, "blender"): 0.2,
+    (Episode.background, "inkscape"): 1,
+    (Episode.stop, "inkscape"): 1,
+    (Episode.restore, "inkscape"): 1,
+    (Episode.reload, "inkscape"): 0.5,
+}
 MIX = {
-    (Call.script, "blender"): 430,
+    **EPISODES,
+    (Call.script, "blender"): 424,
     (Call.edit, "blender"): 20,
     (Call.failure, "blender"): 2,
     (Call.cancellation, "blender"): 15,
@@ -84,6 +97,12 @@ class Soak:
                 self._warm_ups += 1
                 self._call(seat, -self._warm_ups, kind, target)
 
+    def tour(self):
+        """Each episode once, where no fault can excuse it, so that a short run has them all."""
+        for kind, target in EPISODES:
+            self._warm_ups += 1
+            self._call(self.fleet.seats[3], -self._warm_ups, kind, target)
+
     def _draw_fault(self):
         self._deck = self._deck or self.chance.sample(FAULTS, len(FAULTS))
         return self._deck.pop(), random.Random(self.chance.random())
@@ -98,17 +117,39 @@ class Soak:
             self.statuses.append(self._call(seat, number, kind, target))
 
     def _call(self, seat, number, kind, target):
-        began, call = time.monotonic(), Call(number, seat.hub, target, self.evidence)
+        episodes = self.fleet.episodes.get(target)
+        if (kind, target) in EPISODES:
+            with episodes:
+                return self._judge(Episode(number, seat, target, self.fleet, self.evidence), kind)
+        began = time.monotonic()
+        status = self._judge(Call(number, seat, target, self.fleet, self.evidence), kind)
+        if status == HELD_UP:
+            if not episodes.any_since(began):
+                self.wrong.append(f"call {number} was held up, and no episode was going on")
+            # Such an answer comes at once, so the rest of the plan would be spent on them.
+            episodes.wait_out()
+        return status
+
+    def _judge(self, call, kind):
+        began, faults = time.monotonic(), self.faults.spell
         try:
-            status = kind(call)
-            assert status not in DISTURBED or self.faults.any_since(began), "failed with no fault"
+            try:
+                status = kind(call)
+            except Upset as upset:
+                assert faults.any_since(began), upset
+                return "episode upset"
+            assert status not in DISTURBED or faults.any_since(began), "failed with no fault"
             return status
         except (AssertionError, BrokenPipeError, ValueError) as error:
-            if call.hub.was_killed and call.answer is None:
+            if call.hub.was_killed and (call.answer is None or is_unanswered(error)):
                 return "hub killed"
-            self.wrong.append(f"call {number}, {kind.__name__}: {error}: {call.answer}")
+            self.wrong.append(f"call {call.number}, {kind.__name__}: {error}: {call.answer}")
             print(self.wrong[-1], flush=True)
             return "wrong"
+
+
+def is_unanswered(error):
+    return not isinstance(error, AssertionError) or "closed its stdout" in str(error)
 
 
 def run(fleet, calls, seed):
@@ -119,6 +160,7 @@ def run(fleet, calls, seed):
     # A run that is cut short still checks and reports the calls that it made.
     signal.signal(signal.SIGTERM, lambda *_: setattr(soak, "is_called_off", True))
     soak.warm_up()
+    soak.tour()
     for index in range(rounds):
         soak.faults.spare_blender = index > (rounds - 1) // 2
         numbers = range(calls * index // rounds, calls * (index + 1) // rounds)
@@ -141,6 +183,7 @@ def run(fleet, calls, seed):
     return violations | {
         "wrong answers": soak.wrong,
         "hubs that ended badly": [status for status in endings if status],
+        "files of no version": gauges.stray_parts(fleet.home),
         "not flat": gauges.rises(readings),
     }
 

@@ -22,11 +22,18 @@ result.append(count)
 MOVE = "bpy.data.objects['Cube'].location.x = result[0]\n"
 ENDLESS = "import time\nwhile True:\n    time.sleep(0.01)\n"
 DISTURBED = ("unavailable", "busy")
+HELD_UP = "held up by an episode"
+
+
+def is_held_up(reason):
+    return "background script" in reason or "has just taken a right" in reason
 
 
 class Call:
-    def __init__(self, number, hub, target, evidence):
-        self.number, self.hub, self.target, self.evidence = number, hub, target, evidence
+    def __init__(self, number, seat, target, fleet, evidence):
+        self.number, self.hub, self.target = number, seat.hub, target
+        self.is_private = seat.is_headless or target == "inkscape"
+        self.fleet, self.evidence = fleet, evidence
         self.answer = None
 
     def script(self):
@@ -68,7 +75,7 @@ class Call:
         self.answer = self.hub.state(self.target, capture=False, **{f"n{self.number}": 0})
         assert self.answer["app"] == self.target
         if self.answer["state"] is None:
-            return "unavailable"
+            return HELD_UP if is_held_up(self.answer["warnings"][0]) else "unavailable"
         # The hub warns of the unknown argument, which ties the answer to this call.
         assert f"`n{self.number}`" in json.dumps(self.answer["warnings"])
         return "ok"
@@ -93,6 +100,8 @@ class Call:
         elif status == expected != "timeout":
             assert answer["stdout"] == f"{self.number}\n"
             self.evidence.said_run.add(self.number)
+        if is_held_up(answer.get("reason", "")):
+            return HELD_UP
         # A script whose process is killed under it fails.
         if status == "error" != expected:
             return "unavailable"

@@ -6,11 +6,11 @@ import ctypes
 import os
 import signal
 import socket
-import threading
-import time
 from pathlib import Path
 
 from harness import descendants, is_running, wait_until
+
+from .spells import Spell
 
 PIDFD_GETFD = 438
 GONE = (FileNotFoundError, ProcessLookupError)
@@ -20,18 +20,13 @@ class Faults:
     def __init__(self, fleet):
         self.fleet = fleet
         self.counts = collections.Counter()
-        self.last_ended = 0.0
         # The open Blender is left alone for the second half, so that a leak in it would show.
         self.spare_blender = False
-        self._one_at_a_time = threading.Lock()
-
-    def any_since(self, moment):
-        return self._one_at_a_time.locked() or self.last_ended >= moment
+        self.spell = Spell()
 
     def strike(self, fault, chance):
-        with self._one_at_a_time:
+        with self.spell:
             self.counts[fault.__name__] += bool(fault(self, chance))
-            self.last_ended = time.monotonic()
 
     def hub_killed(self, chance):
         # The first hub lives through the whole run, so that a leak in it would show.

@@ -1,6 +1,7 @@
 """What must stay flat, measured between rounds with every application warm."""
 
 import ctypes
+import json
 import os
 import re
 from pathlib import Path
@@ -38,14 +39,26 @@ def measure(fleet):
 
 
 def _sizes(folder):
-    """Leaves out the soak's own records, and what has a fixed cap: the log and the captures."""
+    """Leaves out the soak's own records, and what has a fixed cap: log, captures and versions."""
     for parent, _, names in os.walk(folder):
+        if Path(parent).name == "parts":
+            continue
         for name in names:
             if not re.match(r"marks|blender\.log|audit\.jsonl|\w+-\d{8}T", name):
                 try:
                     yield os.lstat(os.path.join(parent, name)).st_size
                 except FileNotFoundError:
                     continue
+
+
+def stray_parts(home):
+    """The files of versions that are no longer kept. Call it when no hub runs."""
+    stray = []
+    for index in home.work_dir("").parent.glob("versions/*/index.json"):
+        versions = json.loads(index.read_text())["versions"]
+        named = {key for it in versions for key in (*it["parts"].values(), it["picture"])}
+        stray += [it.name for it in index.with_name("parts").iterdir() if it.name not in named]
+    return stray
 
 
 def rises(readings):

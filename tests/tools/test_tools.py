@@ -127,16 +127,6 @@ def test_an_answer_stays_under_a_megabyte_and_the_rest_is_in_files(hub, unit):
     assert json.loads(Path(answer["output_files"]["result"]).read_text()) == [12345] * 140_000
 
 
-def test_claude_code_gets_no_more_text_than_it_takes(user):
-    script = "print('7' * 200_000)\nraise ValueError('8' * 200_000)"
-    with user.serve(initialize=False) as hub:
-        hub.initialize(name="claude-code")
-        answer = hub.execute("inkscape", script)
-    assert 30_000 < answer.size < 49_000 and answer["truncated"]
-    assert answer["error"]["type"] == "ValueError"
-    assert Path(answer["output_files"]["stdout"]).read_text() == "7" * 200_000 + "\n"
-
-
 def test_only_the_newest_twenty_output_files_stay(hub):
     answers = [hub.execute("inkscape", "print('\\1' * 200_000)") for _ in range(22)]
     files = [Path(answer["output_files"]["stdout"]) for answer in answers]

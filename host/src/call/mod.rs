@@ -1,5 +1,6 @@
 //! One tool call: its clock, its audit line, and what the hub has seen of it.
 
+mod capacity;
 mod choice;
 mod clock;
 mod person;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use libremodular_audit::{Entry, Log};
 use tokio_util::sync::CancellationToken;
 
+pub use capacity::Capacity;
 pub use choice::Choice;
 pub use clock::{Clock, epoch_millis};
 pub use person::{Decision, Person, Question};
@@ -28,8 +30,7 @@ pub struct Caller {
     pub cancel: CancellationToken,
     /// What the call is doing, for progress reports.
     pub stage: Arc<Shared<String>>,
-    /// How much text it takes in one answer, if less than most.
-    pub max_text_bytes: Option<usize>,
+    pub capacity: Capacity,
     /// None if its client cannot ask anybody.
     pub person: Option<Person>,
     /// The operator goes back to a version by a command, and brings no script.

@@ -1,13 +1,16 @@
-//! The MCP clients: where each keeps its servers, and the hub's entry there.
+//! The hub's entry in an MCP client's settings.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::builder::PossibleValue;
 use serde_json::{Map, Value, json};
 
+use super::client_places::{Found, User};
+pub use super::client_table::{CLIENTS, Client, USUAL};
 use super::files::{self, Content, Owner, PlannedEdit};
-use crate::config::document::{KeyPath, Syntax};
+use crate::config::document::KeyPath;
 use crate::user::{Paths, folder_in};
 
 const ENTRY: &str = "libremodular";
@@ -20,101 +23,93 @@ const PASSED_ON: [&str; 5] = [
     "XDG_RUNTIME_DIR",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Client {
-    ClaudeDesktop,
-    ClaudeCode,
-    Cursor,
-    Vscode,
-    Codex,
-    Gemini,
+impl clap::ValueEnum for Client {
+    fn value_variants<'a>() -> &'a [Self] {
+        &CLIENTS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name.into())
+    }
 }
 
 impl Client {
-    /// Its name on the command line, its title and its program.
-    fn names(self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Self::ClaudeDesktop => ("claude-desktop", "Claude Desktop", "claude-desktop"),
-            Self::ClaudeCode => ("claude-code", "Claude Code", "claude"),
-            Self::Cursor => ("cursor", "Cursor", "cursor"),
-            Self::Vscode => ("vscode", "VS Code", "code"),
-            Self::Codex => ("codex", "Codex", "codex"),
-            Self::Gemini => ("gemini", "Gemini CLI", "gemini"),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.names().0
-    }
-
-    pub fn title(self) -> &'static str {
-        self.names().1
-    }
-
     /// What stands for it in the record of `setup`.
-    pub fn owner(self) -> Owner {
-        Owner::Client(self.name().into())
+    pub fn owner(&self) -> Owner {
+        Owner::Client(self.name.into())
     }
 
-    /// The folder that shows that it has been used, and its file of servers.
-    fn places(self, paths: &Paths) -> (PathBuf, PathBuf) {
-        let (home, config) = (&paths.home, &paths.config_home);
-        let (folder, file) = match self {
-            Self::ClaudeDesktop => (config.join("Claude"), "claude_desktop_config.json"),
-            Self::ClaudeCode => match folder_in("CLAUDE_CONFIG_DIR") {
-                Some(folder) => (folder, ".claude.json"),
-                None => return (home.join(".claude"), home.join(".claude.json")),
-            },
-            Self::Cursor => (home.join(".cursor"), "mcp.json"),
-            Self::Vscode => (config.join("Code"), "User/mcp.json"),
-            Self::Codex => (
-                folder_in("CODEX_HOME").unwrap_or(home.join(".codex")),
-                "config.toml",
-            ),
-            Self::Gemini => (home.join(".gemini"), "settings.json"),
+    fn place(&self, paths: &Paths) -> Found {
+        let user = User {
+            system: env::consts::OS,
+            home: &paths.home,
+            variable: &folder_in,
         };
-        (folder.clone(), folder.join(file))
+        user.choose(self.places)
     }
 
-    pub fn file(self, paths: &Paths) -> PathBuf {
-        self.places(paths).1
+    pub fn file(&self, paths: &Paths) -> PathBuf {
+        self.place(paths).file
     }
 
-    pub fn is_installed(self, paths: &Paths) -> bool {
-        let (folder, file) = self.places(paths);
-        folder.is_dir() || file.exists() || which::which(self.names().2).is_ok()
+    pub fn is_installed(&self, paths: &Paths) -> bool {
+        let Found { folder, file } = self.place(paths);
+        folder.is_dir() || file.exists() || self.program.is_some_and(|it| which::which(it).is_ok())
     }
 
-    fn key_path(self) -> KeyPath {
-        match self {
-            Self::Vscode => KeyPath::new(Syntax::Json, &["servers"], ENTRY),
-            Self::Codex => KeyPath::new(Syntax::Toml, &["mcp_servers"], ENTRY),
-            _ => KeyPath::new(Syntax::Json, &["mcpServers"], ENTRY),
-        }
+    fn key_path(&self) -> KeyPath {
+        KeyPath::new(self.syntax.clone(), &[self.section], ENTRY)
+    }
+
+    /// The program that `entry` starts, and its arguments.
+    pub fn command_in<'a>(&self, entry: &'a Value) -> (&'a str, &'a [Value]) {
+        let list = |key| entry[key].as_array().map_or(&[][..], Vec::as_slice);
+        let (program, arguments) = match self.arguments {
+            Some(key) => (&entry["command"], list(key)),
+            None => (
+                &entry["command"][0],
+                list("command").get(1..).unwrap_or_default(),
+            ),
+        };
+        (program.as_str().unwrap_or_default(), arguments)
+    }
+
+    /// The folders of a hub that `entry` starts.
+    pub fn paths_in(&self, entry: &Value, own: &Paths) -> Paths {
+        Paths::under(own.home.clone(), |name| match PASSED_ON.contains(&name) {
+            true => entry[self.variables][name].as_str().map(PathBuf::from),
+            false => folder_in(name),
+        })
+    }
+
+    /// What `entry` needs and does not have.
+    pub fn missing_from(&self, entry: &Value) -> Map<String, Value> {
+        let mut defaults = object(Some((self.defaults)()));
+        defaults.retain(|key, _| entry.get(key).is_none());
+        defaults
     }
 
     /// The hub's entry as it is now.
-    pub fn entry(self, paths: &Paths) -> Result<Option<Value>> {
+    pub fn entry(&self, paths: &Paths) -> Result<Option<Value>> {
         let file = files::read(&self.file(paths))?;
         self.key_path().get(&file.unwrap_or_default())
     }
 
     /// The entry as it should be. Keys that the user added to it stay.
-    pub fn planned(self, paths: &Paths) -> Result<PlannedEdit> {
-        let object = |value: Option<Value>| match value {
-            Some(Value::Object(members)) => members,
-            _ => Map::new(),
-        };
+    pub fn planned(&self, paths: &Paths) -> Result<PlannedEdit> {
         // A file that cannot be read is reported when the edit is planned.
-        let mut entry = object(self.entry(paths).unwrap_or_default());
-        if matches!(self, Self::ClaudeCode | Self::Vscode) {
-            entry.insert("type".into(), "stdio".into());
-        }
+        let old = self.entry(paths).unwrap_or_default().unwrap_or_default();
+        let missing = self.missing_from(&old);
+        let mut entry = object(Some(old));
+        entry.extend(self.kind.map(|kind| ("type".into(), kind.into())));
         let program = hub_program()?;
         let command = program.to_str().context("the hub's path is not UTF-8")?;
-        entry.insert("command".into(), command.into());
-        entry.insert("args".into(), json!(["serve"]));
-        let mut variables = object(entry.get("env").cloned());
+        entry.extend(object(Some(match self.arguments {
+            Some(key) => json!({ "command": command, key: ["serve"] }),
+            None => json!({ "command": [command, "serve"] }),
+        })));
+        entry.extend(missing);
+        let mut variables = object(entry.get(self.variables).cloned());
         for name in PASSED_ON {
             match env::var(name).ok().filter(|it| Path::new(it).is_absolute()) {
                 Some(folder) => variables.insert(name.into(), folder.into()),
@@ -123,14 +118,21 @@ impl Client {
                 None => variables.shift_remove(name),
             };
         }
-        if !variables.is_empty() || entry.contains_key("env") {
-            entry.insert("env".into(), variables.into());
+        if !variables.is_empty() || entry.contains_key(self.variables) {
+            entry.insert(self.variables.into(), variables.into());
         }
         Ok(PlannedEdit {
             owner: self.owner(),
             path: self.file(paths),
             content: Content::Value(self.key_path(), entry.into()),
         })
+    }
+}
+
+fn object(value: Option<Value>) -> Map<String, Value> {
+    match value {
+        Some(Value::Object(members)) => members,
+        _ => Map::new(),
     }
 }
 

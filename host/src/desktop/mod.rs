@@ -4,6 +4,8 @@
 //! use this folder. Nothing that a model or a module can call leads here.
 
 pub mod addon;
+mod client_places;
+mod client_table;
 pub mod clients;
 pub mod files;
 pub mod installation;

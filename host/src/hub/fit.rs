@@ -5,35 +5,44 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::execute::Extras;
+use super::shorten::{cost, shorten, summarise_script};
 use super::verdict::Conclusion;
 use super::{Answer, Inline};
-use crate::call::Stream;
+use crate::call::{Capacity, Stream};
 use crate::text::TRUNCATED;
 use crate::user::Token;
-use libremodular_sys::folders::Folder;
+
+pub use super::shorten::MAX_WARNINGS;
 
 /// Under 1 MB, with room for the JSON-RPC envelope.
 const MAX_ANSWER_BYTES: usize = 990_000;
-const MAX_NOTE_BYTES: usize = 8 << 10;
-const MAX_TRACEBACK_BYTES: usize = 32 << 10;
-pub const MAX_WARNINGS: usize = 20;
-/// Room for naming the files that output was moved to.
-const SPILL_NOTE_BYTES: usize = 8 << 10;
-const SPILL_FOLDER: &str = ".output";
-const SPILLS_KEPT: usize = 20;
+const MAX_LAST_SCRIPT_BYTES: usize = 64 << 10;
 pub const STATE_TOO_LARGE: &str =
     "the state is too large for one answer; ask again with a smaller `limit`";
+const PICTURE_LEFT_OUT: &str = "This client cannot show a failed call's picture, so it was left \
+    out. It is in the file `screenshot`, and get_state returns a new one.";
 
 /// What an answer must fit into, and what it must not hold.
 pub(super) struct Frame {
     pub token: Option<Token>,
-    pub max_text_bytes: usize,
+    pub capacity: Capacity,
 }
 
 impl Frame {
-    fn room_beside(&self, picture: Option<&Inline>) -> usize {
+    fn room(&self, picture: Option<&Inline>, is_error: bool) -> usize {
         let left = MAX_ANSWER_BYTES - picture.map_or(0, |picture| picture.base64.len());
-        left.min(self.max_text_bytes)
+        let room = left.min(self.capacity.text_bytes);
+        match is_error {
+            true => room.min(self.capacity.failure_bytes),
+            false => room,
+        }
+    }
+
+    /// Takes away a picture that would reach the model as text, and gives a warning for it.
+    fn withhold(&self, picture: &mut Option<Inline>, is_error: bool) -> Option<String> {
+        picture
+            .take_if(|_| is_error && !self.capacity.shows_failure_picture)
+            .map(|_| PICTURE_LEFT_OUT.into())
     }
 }
 
@@ -73,29 +82,33 @@ pub(super) fn script_answer(
         .collect();
     // Each attempt at the call may have given the same one.
     extras.warnings.dedup();
+    let is_error = status != "ok";
+    let (screenshot, mut picture) = extras.capture.map(|it| (it.path, it.inline)).unzip();
+    extras
+        .warnings
+        .extend(frame.withhold(&mut picture, is_error));
     let theirs = outcome.warnings.into_iter().take(MAX_WARNINGS);
     extras.warnings.extend(theirs);
 
+    // The cause and the way out come first, for a client whose limit the hub does not know.
     let fields: [(&str, Option<Value>); _] = [
         ("app", Some(app.into())),
         ("status", Some(status.into())),
         ("reason", reason.map(Into::into)),
+        ("hint", outcome.hint.map(Into::into)),
+        ("rollback", outcome.rollback.map(|it| json!(it))),
+        ("error", Some(json!(outcome.error))),
+        (
+            "warnings",
+            (!extras.warnings.is_empty()).then(|| extras.warnings.into()),
+        ),
         ("duration_ms", Some(duration_ms.into())),
         ("stdout", Some(outcome.stdout.into())),
         ("stderr", Some((guard_lines + &outcome.stderr).into())),
         ("result", Some(result)),
-        ("error", Some(json!(outcome.error))),
-        ("truncated", Some(truncated.into())),
+        ("truncated", Some(false.into())),
         ("job", extras.job),
-        ("hint", outcome.hint.map(Into::into)),
-        ("rollback", outcome.rollback.map(|it| json!(it))),
-        (
-            "screenshot",
-            extras
-                .capture
-                .as_ref()
-                .map(|capture| capture.path.clone().into()),
-        ),
+        ("screenshot", screenshot.map(Into::into)),
         (
             "files",
             (!extras.files.changed.is_empty()).then(|| extras.files.changed.into()),
@@ -108,10 +121,6 @@ pub(super) fn script_answer(
             "replaced",
             (!extras.files.replaced.is_empty()).then(|| json!(extras.files.replaced)),
         ),
-        (
-            "warnings",
-            (!extras.warnings.is_empty()).then(|| extras.warnings.into()),
-        ),
     ];
     let mut body: Value = fields
         .into_iter()
@@ -119,18 +128,12 @@ pub(super) fn script_answer(
         .collect();
 
     redact(&mut body, token);
-    let picture = extras.capture.map(|capture| capture.inline);
-    let room = frame.room_beside(picture.as_ref());
-    let mut was_cut = shorten_notes(&mut body, room);
-    if cost(&body) > room {
-        shorten_output(&mut body, room, work_dir);
-        was_cut = true;
-    }
+    let was_cut = shorten(&mut body, frame.room(picture.as_ref(), is_error), work_dir);
     body["truncated"] = (truncated || was_cut).into();
     Answer {
         body,
         picture,
-        is_error: status != "ok",
+        is_error,
     }
 }
 
@@ -145,7 +148,7 @@ pub(super) fn running_answer(app: &str, warnings: Vec<String>, frame: &Frame) ->
         body["warnings"] = warnings.into();
     }
     redact(&mut body, frame.token.as_ref());
-    shorten_notes(&mut body, frame.room_beside(None));
+    shorten(&mut body, frame.room(None, false), None);
     Answer {
         body,
         picture: None,
@@ -153,21 +156,32 @@ pub(super) fn running_answer(app: &str, warnings: Vec<String>, frame: &Frame) ->
     }
 }
 
-pub(super) fn state_answer(mut body: Value, picture: Option<Inline>, frame: &Frame) -> Answer {
-    let room = frame.room_beside(picture.as_ref());
+pub(super) fn state_answer(
+    mut body: Value,
+    mut picture: Option<Inline>,
+    work_dir: Option<&Path>,
+    frame: &Frame,
+) -> Answer {
     redact(&mut body, frame.token.as_ref());
-    shorten_notes(&mut body, room);
-    if let Some(last) = body
-        .get_mut("last_script")
-        .filter(|last| cost(last) > (2 * MAX_TRACEBACK_BYTES).min(room / 2))
-    {
-        *last = json!({ "status": last["status"].as_str().map(|status| within(status, 40)), "truncated": true });
+    let last_script = body.get_mut("last_script");
+    if let Some(last) = last_script.filter(|last| cost(last) > MAX_LAST_SCRIPT_BYTES) {
+        summarise_script(last);
     }
-    if cost(&body) > room {
+    // A state is whole or absent, and what stands beside it keeps a quarter of the room.
+    let room = frame.room(picture.as_ref(), false);
+    let is_too_large = cost(&body["state"]) > room / 4 * 3 && cost(&body) > room;
+    if is_too_large {
         body["state"] = Value::Null;
-        body["warnings"] = json!([STATE_TOO_LARGE]);
     }
     let is_error = body["state"].is_null() && body["job"]["status"] != "running";
+    if let Some(warnings) = body["warnings"].as_array_mut() {
+        let cause = is_too_large.then(|| STATE_TOO_LARGE.into());
+        let own = cause
+            .into_iter()
+            .chain(frame.withhold(&mut picture, is_error));
+        warnings.splice(..0, own.map(Value::String));
+    }
+    shorten(&mut body, frame.room(picture.as_ref(), is_error), work_dir);
     Answer {
         body,
         picture,
@@ -191,138 +205,5 @@ fn redact(value: &mut Value, token: Option<&Token>) {
             *entries = redacted.collect();
         }
         _ => {}
-    }
-}
-
-/// Bounds every text but the script's output. Says whether any was cut.
-fn shorten_notes(body: &mut Value, room: usize) -> bool {
-    let mut was_cut = false;
-    let mut shorten = |value: &mut Value, budget: usize| {
-        let budget = budget.min(room / 6);
-        // The length first: reading all of a module's megabytes would hold up other calls.
-        let is_over = |text: &&str| text.len() > budget || text_cost(text) > budget;
-        if let Some(text) = value.as_str().filter(is_over) {
-            *value = within(text, budget).into();
-            was_cut = true;
-        }
-    };
-    let notes = ["/reason", "/hint", "/error/type", "/error/message"]
-        .map(|pointer| (pointer, MAX_NOTE_BYTES));
-    let others = [
-        ("/error/traceback", MAX_TRACEBACK_BYTES),
-        ("/app_version", 200),
-        ("/bridge_version", 200),
-    ];
-    for (pointer, budget) in notes.into_iter().chain(others) {
-        body.pointer_mut(pointer)
-            .into_iter()
-            .for_each(|value| shorten(value, budget));
-    }
-    if let Some(Value::Array(warnings)) = body.get_mut("warnings") {
-        warnings.truncate(MAX_WARNINGS);
-        warnings
-            .iter_mut()
-            .for_each(|warning| shorten(warning, MAX_NOTE_BYTES / 2));
-    }
-    if let Some(Value::Array(files)) = body.get_mut("files") {
-        files
-            .iter_mut()
-            .for_each(|file| shorten(file, MAX_NOTE_BYTES / 8));
-    }
-    if let Some(Value::Array(replaced)) = body.get_mut("replaced") {
-        // Whole or not at all: half a path leads nowhere.
-        let (listed, mut spent) = (replaced.len(), 0);
-        replaced.retain(|entry| {
-            spent += cost(entry);
-            spent <= room / 4
-        });
-        was_cut |= replaced.len() < listed;
-    }
-    was_cut
-}
-
-/// Shares the room among the streams and the result, and keeps whole in a file what is cut.
-fn shorten_output(body: &mut Value, room: usize, work_dir: Option<&Path>) {
-    let mut parts = ["stdout", "stderr", "result"].map(|key| (key, body[key].take()));
-    parts.sort_by_cached_key(|(_, value)| cost(value));
-    let mut room = room.saturating_sub(cost(body) + SPILL_NOTE_BYTES);
-    let stamp = chrono::Utc::now().format("%Y%m%dT%H%M%S%6fZ");
-    for (index, (key, value)) in parts.into_iter().enumerate() {
-        let share = room / (3 - index);
-        body[key] = if cost(&value) <= share {
-            value
-        } else {
-            let text = value.as_str().filter(|_| key != "result");
-            let (ending, whole) = text.map_or_else(
-                || ("json", value.to_string()),
-                |text| ("txt", text.to_owned()),
-            );
-            let path = work_dir
-                .and_then(|work_dir| spill(work_dir, &format!("{stamp}-{key}.{ending}"), &whole));
-            body["output_files"][key] = path.into();
-            value.as_str().map(|text| within(text, share)).into()
-        };
-        room = room.saturating_sub(cost(&body[key]));
-    }
-}
-
-fn spill(work_dir: &Path, name: &str, text: &str) -> Option<String> {
-    let folder = Folder::open_ambient(work_dir).ok()?;
-    let name = format!("{SPILL_FOLDER}/{name}");
-    folder.write(&name, text.as_bytes()).ok()?;
-    let files = folder.files(SPILL_FOLDER, 1000).unwrap_or_default();
-    for (old, _) in files.iter().rev().skip(SPILLS_KEPT) {
-        let _ = folder.remove(&format!("{SPILL_FOLDER}/{old}"));
-    }
-    Some(work_dir.join(name).to_string_lossy().into_owned())
-}
-
-/// The bytes that `value` takes on the wire, where its JSON is itself a JSON string.
-fn cost(value: &Value) -> usize {
-    let json = value.to_string();
-    json.len()
-        + json
-            .bytes()
-            .filter(|byte| matches!(byte, b'"' | b'\\'))
-            .count()
-}
-
-fn char_cost(c: char) -> usize {
-    match c {
-        '"' | '\\' => 4,
-        '\n' | '\r' | '\t' | '\u{8}' | '\u{c}' => 3,
-        '\0'..' ' => 7,
-        _ => c.len_utf8(),
-    }
-}
-
-fn text_cost(text: &str) -> usize {
-    text.chars().map(char_cost).sum()
-}
-
-/// `text`, cut between characters if it would cost more than `budget`.
-fn within(text: &str, budget: usize) -> String {
-    let mut spent = TRUNCATED.len();
-    let over = text.char_indices().find(|&(_, c)| {
-        spent += char_cost(c);
-        spent > budget
-    });
-    over.map_or_else(
-        || text.to_owned(),
-        |(end, _)| format!("{}{TRUNCATED}", &text[..end]),
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn costs_are_what_the_wire_carries() {
-        let text: String = ('\0'..='\u{ff}').chain(['\u{1f600}']).collect();
-        let on_the_wire = Value::from(json!(text).to_string()).to_string().len() - 2;
-        assert_eq!(cost(&json!(text)), on_the_wire);
-        assert_eq!(text_cost(&text) + 4, on_the_wire);
-        assert!(text_cost(&within(&text, 100)) <= 100);
     }
 }

@@ -10,7 +10,7 @@ use futures::FutureExt;
 use serde_json::{Value, json};
 
 use super::{Answer, Arguments, Hub, Target, fit};
-use crate::call::{Call, Caller, ScriptProgress};
+use crate::call::{Call, Caller, Capacity, ScriptProgress};
 use crate::outcome::Failure;
 use crate::sync::{Flag, Shared, spawned};
 
@@ -90,11 +90,10 @@ impl Hub {
         let own = Caller {
             stage: caller.stage.clone(),
             person: caller.person.clone(),
-            max_text_bytes: Some(
-                caller
-                    .max_text_bytes
-                    .map_or(MAX_ANSWER_BYTES, |most| most / 2),
-            ),
+            capacity: Capacity {
+                text_bytes: MAX_ANSWER_BYTES.min(caller.capacity.text_bytes / 2),
+                ..caller.capacity
+            },
             ..Caller::default()
         };
         let call = self.begin("execute_script", &arguments, &own);

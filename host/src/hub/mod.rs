@@ -13,6 +13,7 @@ mod job;
 mod overview;
 mod picture;
 mod settings;
+mod shorten;
 mod state;
 mod target;
 mod targets;
@@ -129,6 +130,13 @@ impl Hub {
         drop(self.common.room.acquire_many(MAX_CALLS_AT_ONCE).await);
     }
 
+    /// Begins each checkpoint that is due later, without waiting for other targets' calls.
+    pub fn begin_saving(&self) {
+        for keeper in self.all_targets().iter().filter_map(|it| it.keeper()) {
+            tokio::spawn(keeper.clone().save());
+        }
+    }
+
     /// Saves and ends what the hub launched.
     pub async fn close(&self) {
         futures::future::join_all(self.all_targets().iter().map(|it| it.close())).await;
@@ -237,7 +245,7 @@ impl Hub {
     fn frame(&self, caller: &Caller) -> fit::Frame {
         fit::Frame {
             token: self.token(),
-            max_text_bytes: caller.max_text_bytes.unwrap_or(usize::MAX),
+            capacity: caller.capacity,
         }
     }
 

@@ -103,7 +103,8 @@ impl Hub {
         if let Some(last_script) = call.record().last_script.take().or(own) {
             body["last_script"] = last_script;
         }
-        fit::state_answer(body, picture, &self.frame(caller))
+        let work_dir = target.map(|target| target.policy.work_dir.as_path());
+        fit::state_answer(body, picture, work_dir, &self.frame(caller))
     }
 
     /// `listed` becomes the part of `versions` to list, once it is clear whose they are. None if

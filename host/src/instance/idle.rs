@@ -21,6 +21,12 @@ impl WarmBridge {
         tokio::spawn(self.clone().idle(called_off, instance.save_at(), requests));
     }
 
+    /// Saves as soon as no call has the instance.
+    pub async fn save(self: Arc<Self>) {
+        let mut held = self.instance.clone().lock_owned().await;
+        self.save_all(&mut held).await;
+    }
+
     /// Saves and stops, even if saving fails.
     pub(super) async fn close(&self) {
         std::mem::take(&mut *self.closing.lock()).cancel();

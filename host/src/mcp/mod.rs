@@ -5,6 +5,7 @@ mod inbox;
 mod ledger;
 mod outbox;
 mod parse;
+mod quirks;
 mod tools;
 mod transport;
 mod unwind;
@@ -28,6 +29,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use asking::{Dialogue, Reached, Suspended};
 use outbox::Outbox;
+use quirks::Quirks;
 use tools::ToolChanges;
 use transport::Streams;
 
@@ -40,8 +42,6 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 const LEAVE_STEP: Duration = Duration::from_millis(800);
 /// Leaving before a checkpoint is written loses work. A client that cannot wait kills the hub.
 const LEAVE_PATIENCE: Duration = Duration::from_secs(30);
-/// Claude Code takes 25,000 tokens in a result, and numbers in JSON come to two bytes a token.
-const CLAUDE_CODE_TEXT_BYTES: usize = 48_000;
 const NO_SUCH_QUESTION: &str = "this answers no open question of this very call, so nothing was \
     done for it; see get_state before you send the call anew, without `requestState`";
 
@@ -54,7 +54,9 @@ struct Server {
 /// Serves until the client closes standard input or `stop` is cancelled.
 pub async fn serve(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     let outbox = Outbox::open(io::stdout(), stop.clone())?;
-    let stdio = Streams::open(io::stdin(), hub.config().hub.max_line_bytes, outbox.clone())?;
+    let (max_line_bytes, leaving) = (hub.config().hub.max_line_bytes, stop.child_token());
+    let stdio = Streams::open(io::stdin(), max_line_bytes, outbox.clone(), leaving.clone())?;
+    tokio::spawn(save_on_leaving(hub.clone(), leaving));
     let server = Server {
         hub: hub.clone(),
         stop: stop.clone(),
@@ -119,12 +121,16 @@ impl ServerHandler for Server {
 
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
+        mut request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let quirks = Quirks::of(&context);
+        if let Some(arguments) = &mut request.arguments {
+            arguments.retain(|name, _| !quirks.own_arguments.contains(&name.as_str()));
+        }
         let mut caller = Caller {
             cancel: context.ct.clone(),
-            max_text_bytes: max_text_bytes(&context),
+            capacity: quirks.capacity,
             ..Caller::default()
         };
         let dialogue = match &request.request_state {
@@ -183,6 +189,13 @@ impl ServerHandler for Server {
     }
 }
 
+/// One client kills the hub half a second after it leaves, and calls in progress can take longer
+/// than that to end. A checkpoint that has begun is finished without the hub.
+async fn save_on_leaving(hub: Arc<Hub>, leaving: CancellationToken) {
+    leaving.cancelled().await;
+    hub.begin_saving();
+}
+
 /// A newer client hears of changes only if it listens for them.
 async fn tell_older_client(peer: rmcp::Peer<RoleServer>, mut tools: ToolChanges) {
     while peer
@@ -202,10 +215,6 @@ fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
 
 fn identity() -> Implementation {
     Implementation::new("libremodular-mcp", crate::VERSION)
-}
-
-fn max_text_bytes(context: &RequestContext<RoleServer>) -> Option<usize> {
-    (context.client_info()?.name == "claude-code").then_some(CLAUDE_CODE_TEXT_BYTES)
 }
 
 /// Without `initialize`, each result says who gave it. `rmcp` does that only for discovery.

@@ -8,6 +8,7 @@ use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
 use super::inbox::Inbox;
 use super::ledger::Ledger;
@@ -20,6 +21,8 @@ pub struct Streams {
     entered: VecDeque<ClientJsonRpcMessage>,
     ledger: Ledger,
     outbox: Outbox,
+    /// Cancelled at the end of the input.
+    ended: CancellationToken,
 }
 
 impl Streams {
@@ -28,6 +31,7 @@ impl Streams {
         input: impl Read + Send + 'static,
         max_line_bytes: usize,
         outbox: Outbox,
+        ended: CancellationToken,
     ) -> io::Result<Self> {
         let (sender, lines) = mpsc::channel(1);
         thread::Builder::new().name("stdin".into()).spawn(move || {
@@ -39,6 +43,7 @@ impl Streams {
             entered: VecDeque::new(),
             ledger: Ledger::new(outbox.clone()),
             outbox,
+            ended,
         })
     }
 }
@@ -57,7 +62,10 @@ impl Transport<RoleServer> for Streams {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         while self.entered.is_empty() {
             self.outbox.room().await;
-            let line = self.lines.recv().await?;
+            let Some(line) = self.lines.recv().await else {
+                self.ended.cancel();
+                return None;
+            };
             self.entered = self.ledger.enter(line).into();
         }
         self.entered.pop_front()

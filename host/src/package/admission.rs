@@ -8,8 +8,8 @@ use crate::text::quoted;
 /// What lies there is run or read by the desktop, a shell or an MCP client, and by no application.
 const SHARED: &str = "applications autostart bash bash-completion claude code cursor dbus-1 \
     environment fish flatpak git gnome-shell gtk-3 gtk-4 hypr i3 kde kdeglobals lxsession mime \
-    mimeapps nautilus nvim openbox pip plasma-workspace sway systemd user-dirs xfce4 zsh \
-    com microsoft npm packages programs python temp";
+    mimeapps nautilus nvim openbox opencode pip plasma-workspace sway systemd user-dirs xfce4 zed \
+    zsh com microsoft npm packages programs python temp";
 
 impl Catalog {
     /// Refuses a manifest that could take what is meant for another module, or run outside its

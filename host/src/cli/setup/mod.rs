@@ -8,13 +8,12 @@ mod undo;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 
 use super::environment::{Environment, block_on};
 use super::init::initialise;
 use super::terminal::{confirm, say};
 use crate::config::{Edit, MachinePolicy};
-use crate::desktop::clients::Client;
+use crate::desktop::clients::{self, CLIENTS, Client};
 use crate::desktop::files::Record;
 use plan::Plan;
 
@@ -145,16 +144,16 @@ impl Setup {
         let paths = &environment.paths;
         let is_chosen = |client: &&Client| match self.clients.as_slice() {
             [] => client.is_installed(paths),
-            named => named.contains(client),
+            named => named.iter().any(|it| it.name == client.name),
         };
-        let chosen: Vec<_> = Client::value_variants().iter().filter(is_chosen).collect();
+        let chosen: Vec<_> = CLIENTS.iter().filter(is_chosen).collect();
         if chosen.is_empty() {
             plan.heading("No MCP client was found");
-            let planned = Client::ClaudeDesktop.planned(paths)?;
+            let planned = clients::USUAL.planned(paths)?;
             plan.remark(format!("most clients take this:\n{}", planned.by_hand()));
         }
         for client in chosen {
-            plan.heading(client.title());
+            plan.heading(client.title);
             plan.add(vec![client.planned(paths)?], None);
         }
         Ok(())

@@ -29,7 +29,7 @@ impl Setup {
         let is_asked = |owner: &Owner| match owner {
             Owner::Module(name) => !self.no_apps && (is_all || modules.contains(&name)),
             Owner::Client(name) => {
-                let is_named = |client: &Client| client.name() == name;
+                let is_named = |client: &Client| client.name == name;
                 !self.no_clients && (is_all || self.clients.iter().any(is_named))
             }
         };
