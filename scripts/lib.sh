@@ -137,6 +137,38 @@ install_guest_toolchain() {
         "rust=$guest_rust" "rust-std-$guest_target=$guest_rust"
 }
 
+windows_target=x86_64-pc-windows-gnu
+# All that is made for Windows, and what Wine can see of the cache.
+windows_cache=$cache/windows
+
+# Puts a Rust that builds for Windows first on PATH. MinGW links for it.
+use_windows_toolchain() {
+    mkdir -p "$windows_cache"
+    install_packages gcc-mingw-w64-x86-64-win32
+    once "$windows_cache/rust.stamp" "$guest_rust" install_windows_toolchain "$windows_cache/rust"
+    export PATH=$windows_cache/rust/bin:$PATH
+}
+
+# conda-forge has no standard library for this target, so it is built from its source.
+install_windows_toolchain() (
+    say "installing Rust $guest_rust for Windows in $1"
+    rm -rf "$1"
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+        "rust=$guest_rust" "rust-src=$guest_rust"
+    export PATH=$1/bin:$PATH RUSTC_BOOTSTRAP=1 CARGO_TARGET_DIR=$1/std/target
+    libraries=$1/lib/rustlib/$windows_target/lib
+    cargo new --quiet --lib --vcs none --name empty "$1/std"
+    cd "$1/std"
+    RUSTFLAGS=-Cembed-bitcode=yes cargo build --release -Zbuild-std --target "$windows_target"
+    rm "target/$windows_target"/release/deps/libempty-*
+    install -Dt "$libraries" "target/$windows_target"/release/deps/*.{rlib,rmeta}
+    for part in rsbegin rsend; do
+        rustc --target "$windows_target" --emit obj -o "$libraries/$part.o" \
+            "$1/lib/rustlib/src/rust/library/rtstartup/$part.rs"
+    done
+    rm -r "$1/std"
+)
+
 # Sets $componentize to the program that wraps a guest into a component. It is kept by the digest
 # of its source, so that every checkout on the machine shares one build.
 use_componentize() {

@@ -11,6 +11,13 @@ fn main() -> io::Result<()> {
     // A new module changes this file. Watching all of `modules` would also watch its target folder.
     watch(&modules.join("Cargo.lock"));
 
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        // The guard needs 2 MiB of stack. This is what the main thread has on other systems.
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|it| it == "msvc");
+        let flag = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
+
     let mut packages = String::new();
     for folder in sorted(&modules)? {
         if !folder.join("module.wasm").is_file() {

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -20,6 +21,9 @@ RUN = ["run"]
 
 @functools.cache
 def components():
+    # A system that cannot run the script is given what it built elsewhere.
+    if built := os.environ.get("LIBREMODULAR_TEST_COMPONENTS"):
+        return Path(built)
     script = CHECKOUT / "scripts/build-faulty-modules"
     return Path(subprocess.check_output([script], text=True).strip())
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from .hub import Hub
@@ -12,6 +13,8 @@ from .system import PATIENCE_S
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BINARIES = CHECKOUT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+#: The binaries have the back end of macOS, which starts no program unless `confine` is false.
+IS_PORTABLE = sys.platform == "darwin" or "LIBREMODULAR_TEST_PORTABLE" in os.environ
 
 
 class Home:
@@ -41,6 +44,8 @@ class Home:
 
     def configure(self, apps=None, hub=None, security=None):
         """Replaces config.toml. An application is enabled unless its settings say otherwise."""
+        if IS_PORTABLE:
+            security = {"confine": False, **(security or {})}
         tables = {"hub": hub, "security": security}
         for name, settings in (apps or {}).items():
             tables[f"apps.{name}"] = {"enabled": True, **settings}

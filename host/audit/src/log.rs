@@ -7,6 +7,8 @@ use std::{
     time::Instant,
 };
 
+use libremodular_sys::private_file::truncate;
+
 use crate::{
     Entry, Error, generations,
     line::{self, Circumstances, Head},
@@ -45,7 +47,8 @@ impl Log {
 
         let mut file = private_file::open_to_append(&self.path)?;
         let mut tail = Tail::find(&file).map_err(Error::at(&self.path))?;
-        tail.mend(&file).map_err(Error::at(&self.path))?;
+        tail.mend(&file, &self.path)
+            .map_err(Error::at(&self.path))?;
         let mut circumstances = Circumstances {
             torn_bytes: tail.torn_bytes,
             ..Default::default()
@@ -71,7 +74,7 @@ impl Log {
             .and_then(|line| file.write_all(line.as_bytes()))
             .inspect_err(|_| {
                 // A full disk takes part of a line. Should this fail too, the next append mends it.
-                let _ = file.set_len(length);
+                let _ = truncate(&self.path, length);
             })
             .map_err(Error::at(&self.path))
     }

@@ -3,7 +3,10 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    path::Path,
 };
+
+use libremodular_sys::private_file::truncate;
 
 use crate::line::{self, Head, Link, MAX_LINK_BYTES};
 
@@ -58,9 +61,9 @@ impl Tail {
     }
 
     /// Leaves the file ending in a whole line, so that it stays readable as JSON lines.
-    pub fn mend(&mut self, mut file: &File) -> io::Result<()> {
+    pub fn mend(&mut self, mut file: &File, path: &Path) -> io::Result<()> {
         if self.torn_bytes.is_some() {
-            file.set_len(self.length)?;
+            truncate(path, self.length)?;
         } else if self.lacks_newline {
             file.write_all(b"\n")?;
             self.length += 1;

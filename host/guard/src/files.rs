@@ -1,8 +1,8 @@
 //! The files that a script names, so that the hub can keep their bytes before it runs.
 
-use crate::paths::Text;
+use crate::paths::{Text, is_rooted};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 
 /// Far more than a script spells out.
 const MAX_NAMED: usize = 256;
@@ -27,7 +27,7 @@ pub enum NamedFile {
 impl Files {
     pub(crate) fn note(&mut self, path: &Text, may_go_on: bool) {
         let known = &*path.known;
-        if known.starts_with('/') && !known.ends_with('/') && self.named.len() < MAX_NAMED {
+        if is_rooted(known) && !known.ends_with(is_separator) && self.named.len() < MAX_NAMED {
             self.named.insert(match path.exact() {
                 Some(_) if !may_go_on => NamedFile::Whole(known.into()),
                 _ => NamedFile::Start(known.into()),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use libremodular_sys::folders::real_path;
 use serde_json::Value;
 
 use super::environment::Environment;
@@ -60,7 +61,7 @@ impl Allow {
             return list(&edit, &tables);
         };
         let written = std::path::absolute(paths.expand(dir))?;
-        let folder = written.canonicalize().unwrap_or_else(|_| written.clone());
+        let folder = real_path(&written).unwrap_or_else(|_| written.clone());
         if !self.remove {
             self.check(&written, &config, paths)?;
             if let Some(warning) = super::pipes::warning(&folder, self.write, paths) {
@@ -70,7 +71,7 @@ impl Allow {
         let text = folder.to_str().context("the folder's name is not UTF-8")?;
         let is_it = |root: &Value| {
             let root = paths.expand(Path::new(root.as_str().unwrap_or_default()));
-            root == written || root.canonicalize().is_ok_and(|root| root == folder)
+            root == written || real_path(&root).is_ok_and(|root| root == folder)
         };
 
         let mut done = Vec::new();
@@ -103,12 +104,7 @@ impl Allow {
             return say(format!("{} is already allowed.", one_line(text)));
         }
         edit.save(&catalog)?;
-        if !self.remove
-            && paths
-                .home
-                .canonicalize()
-                .is_ok_and(|home| home.starts_with(&folder))
-        {
+        if !self.remove && real_path(&paths.home).is_ok_and(|home| home.starts_with(&folder)) {
             label(CAUTION, "caution", WHOLE_HOME);
         }
         done.iter().try_for_each(|line| say(one_line(line)))

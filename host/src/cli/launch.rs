@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
+use libremodular_sys::folders::real_path;
 use libremodular_sys::process_tree;
 use tokio::time::{Instant, sleep};
 
@@ -170,7 +171,7 @@ impl Cli {
             require_addon(&programs.policy, &found)?;
         }
         let absolute = |path: &PathBuf| {
-            let file = path.canonicalize().ok().filter(|it| it.is_file());
+            let file = real_path(path).ok().filter(|it| it.is_file());
             file.with_context(|| format!("the bridge file {} does not exist", path.display()))
         };
         let request = Request {

@@ -11,6 +11,13 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 use crate::text::{nearest, quoted};
 use crate::user::Paths;
 
+/// How an absolute path begins.
+const START: &str = if cfg!(windows) {
+    "a drive, such as C:/,"
+} else {
+    "/"
+};
+
 #[derive(Default)]
 pub struct Section<'a> {
     text: &'a str,
@@ -66,7 +73,7 @@ impl<'a> Section<'a> {
     fn expand(&self, key: &str, written: &Path, paths: &Paths) -> Result<PathBuf> {
         match paths.expand(written) {
             path if path.is_absolute() => Ok(path),
-            path => Err(self.error(key, format!("{path:?} must start with / or ~/"))),
+            path => Err(self.error(key, format!("{path:?} must start with {START} or ~/"))),
         }
     }
 

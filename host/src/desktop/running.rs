@@ -1,10 +1,10 @@
 //! Finds an application that this user has open.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use libremodular_sys::session::own_processes;
+use libremodular_sys::session::{HOME_VARIABLE, own_processes};
 
-use crate::package::{Manifest, THIS_SYSTEM};
+use crate::package::Manifest;
 use crate::user::Paths;
 use crate::user::token_copies::{FLATPAKS, SNAPS};
 
@@ -35,19 +35,14 @@ impl Running {
     }
 
     fn is_users(&self, paths: &Paths) -> bool {
-        if THIS_SYSTEM != "linux" {
-            // Where the system does not show a process's variables, this errs on the safe side.
-            return self.variable("LMM_TARGET").is_none();
-        }
+        let folder = self.config_home();
         let sandboxes = [FLATPAKS, SNAPS].map(|it| paths.home.join(it));
-        self.config_home().is_some_and(|folder| {
-            folder == paths.config_home || sandboxes.iter().any(|it| folder.starts_with(it))
-        })
+        folder == paths.config_home || sandboxes.iter().any(|it| folder.starts_with(it))
     }
 
-    fn config_home(&self) -> Option<PathBuf> {
-        let moved = self.variable("XDG_CONFIG_HOME").map(PathBuf::from);
-        let usual = || Some(Path::new(self.variable("HOME")?).join(".config"));
-        moved.filter(|path| path.is_absolute()).or_else(usual)
+    fn config_home(&self) -> PathBuf {
+        let folder =
+            |name: &str| Some(PathBuf::from(self.variable(name)?)).filter(|it| it.is_absolute());
+        Paths::under(folder(HOME_VARIABLE).unwrap_or_default(), folder).config_home
     }
 }

@@ -15,6 +15,7 @@ use crate::package::{THIS_SYSTEM, fill};
 use crate::policy::wrapper::Wrapper;
 use crate::text::random_hex;
 use libremodular_sys::private_file;
+use libremodular_sys::session::{detach, has_display};
 
 /// Marks what was started from here, and holds that launch's `{unique}`.
 const MARK: &str = "LIBREMODULAR_LAUNCH";
@@ -54,11 +55,8 @@ impl Request<'_> {
                 manifest.name
             ),
         };
-        let displays = ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os);
-        let has_display =
-            THIS_SYSTEM != "linux" || displays.iter().flatten().any(|it| !it.is_empty());
         ensure!(
-            self.background || skipped > 0 || has_display,
+            self.background || skipped > 0 || has_display(),
             "there is no display for a window; add --background, or set DISPLAY"
         );
         let settings = policy.app.bridge_settings(&policy.paths);
@@ -129,7 +127,7 @@ impl Request<'_> {
             command.env(key, fill(template)?);
         }
         command.current_dir(&paths.home).stdin(Stdio::null());
-        libremodular_sys::session::detach(&mut command, step.private_socket);
+        detach(&mut command, step.private_socket);
         Ok(command)
     }
 }

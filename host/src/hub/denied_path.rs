@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use libremodular_sys::folders::Route;
+use libremodular_sys::folders::{self, Route};
 use libremodular_sys::sandbox::is_system_readable;
 
 use super::asking::FolderNeed;
@@ -89,7 +89,7 @@ fn explain(
         .paths
         .protected()
         .iter()
-        .any(|own| path.starts_with(own))
+        .any(|own| folders::lies_in(path, own))
     {
         return format!("{name} is one of the hub's own files, which no script may reach.");
     }

@@ -81,7 +81,8 @@ impl Target {
         let Some(words) = words else { return Ok(()) };
         let (roots, named) = (Roots(self.policy.rights()), self.absolute(&words));
         let real = Route::to(&named).end;
-        let is_path = words.contains('/') || real.exists();
+        let is_path = words.contains(std::path::is_separator) || real.exists();
+        let is_whole = Path::new(&words).has_root() || words.starts_with('~');
         self.log_document(
             if is_path {
                 real.to_string_lossy().into()
@@ -90,7 +91,7 @@ impl Target {
             },
             call,
         );
-        if is_path && real.is_dir() && words.starts_with(['/', '~']) {
+        if is_path && real.is_dir() && is_whole {
             let name = named.display();
             return Err(Failure::Denied(format!(
                 "{name} is a folder; `document` takes a file. A script can list the folder, with os.listdir"
@@ -107,10 +108,7 @@ impl Target {
         };
         // Elsewhere the words may still name a document that is open.
         let is_final = self.working_file().is_some()
-            || (self.is_confined()
-                && !is_granted
-                && words.starts_with(['/', '~'])
-                && !self.has_open(&real));
+            || (self.is_confined() && !is_granted && is_whole && !self.has_open(&real));
         if let Some(refusal) = refusal.clone().filter(|_| is_final) {
             return Err(Failure::Denied(refusal));
         }

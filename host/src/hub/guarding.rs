@@ -2,6 +2,7 @@
 
 use libremodular_audit::Guard;
 use libremodular_guard::{Approved, Verdict};
+use libremodular_sys::session::HOME_VARIABLE;
 
 use super::admission::Halt;
 use super::arguments::Execute;
@@ -164,7 +165,9 @@ impl Hub {
         for (name, recipe) in app.module.manifest.recipes.iter().filter(|_| is_launched) {
             // Only `~` is the user's home there.
             let profile = self.paths.profile(&app.name, name);
-            environment.push(("HOME".into(), profile.to_string_lossy().into_owned()));
+            for key in ["HOME", HOME_VARIABLE] {
+                environment.push((key.into(), profile.to_string_lossy().into_owned()));
+            }
             for (key, template) in &recipe.env {
                 let value = fill(template, |name| (name == "work").then(|| work.clone()));
                 environment.extend(value.map(|value| (key.clone(), value)));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use libremodular_sys::sandbox::IS_OFFERED;
 use serde_json::{Value, json};
 
 use super::state::View;
@@ -17,6 +18,10 @@ use crate::text::cut;
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 /// With that work: loading the module, and asking its programs for their versions.
 const PATIENCE: Duration = Duration::from_secs(8);
+const NO_PRIVATE_INSTANCES: &str = "none on this system, so private instances are refused until the \
+    operator sets confine = false";
+const UNCONFINED: &str = "none on this system: scripts have all of the user's rights, also in a \
+    private instance, so keep to LMM_WORK_DIR and the roots";
 
 impl Hub {
     pub(super) async fn overview(&self, call: &Arc<Call>, warnings: &mut Vec<String>) -> View {
@@ -42,6 +47,13 @@ impl Hub {
             bridge: None,
         };
         let mut state = json!({ "modules": modules });
+        if !IS_OFFERED {
+            state["confinement"] = match self.config.security.confine {
+                true => NO_PRIVATE_INSTANCES,
+                false => UNCONFINED,
+            }
+            .into();
+        }
         if let Some(policy) = &self.config.machine {
             state["policy"] = json!(policy);
         }

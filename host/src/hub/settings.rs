@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use libremodular_sys::folders::Watcher;
+use libremodular_sys::folders::{Watcher, real_path};
 use libremodular_sys::private_file;
 use tokio::sync::watch;
 
@@ -119,7 +119,7 @@ impl Hub {
         let (paths, mut watcher) = (&self.paths, Watcher::new()?);
         loop {
             let files = [paths.config_file(), paths.machine_policy.clone()];
-            let linked = files.iter().flat_map(|file| file.canonicalize());
+            let linked = files.iter().flat_map(real_path);
             for file in linked.chain(files.clone()) {
                 file.parent().inspect(|folder| watcher.add(folder));
             }

@@ -229,7 +229,7 @@ impl Hub {
         let runtime = self
             .common
             .runtime
-            .get_or_try_init(|| async { Runtime::new(self.paths.compiled()) })
+            .get_or_try_init(|| async { Runtime::new(self.paths.compiled.clone()) })
             .await?;
         let load = || async {
             let module = target.policy.app.module.clone();

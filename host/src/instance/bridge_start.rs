@@ -39,7 +39,8 @@ impl WarmBridge {
             );
         }
         call.report(format!("starting {title}"));
-        let (ours, theirs) = channel::socket_pair().context("cannot make a socket pair")?;
+        let (ours, theirs) =
+            channel::bridge_pair().context("cannot make a socket for the bridge")?;
         let (mut output, stdout, stderr) = Drain::both().context("cannot make a pipe")?;
         let descriptors = Descriptors {
             bridge: Some(theirs),
@@ -53,17 +54,20 @@ impl WarmBridge {
             .programs
             .remedy(starter.programs.declared(&recipe.program)?);
 
-        let mut connection = Connection::inherited(ours);
         let greeted = async {
+            let socket = tokio::select! {
+                biased;
+                socket = ours.connected() => socket.map_err(|error| error.to_string()),
+                _ = tree.ended() => Err("it never connected".into()),
+            };
+            let mut connection = Connection::inherited(socket.map_err(Break::Closed)?);
             connection.ready().await?;
-            connection.greet(true).await
+            Ok((connection.greet(true).await?, connection))
         };
         let seconds = recipe.start_timeout_s;
-        let (how, remedy) = match timeout(Duration::from_secs(seconds), greeted)
-            .await
-            .unwrap_or(Err(Break::Silent))
-        {
-            Ok(mut greeting) => {
+        let greeted = timeout(Duration::from_secs(seconds), greeted).await;
+        let (how, remedy) = match greeted.unwrap_or(Err(Break::Silent)) {
+            Ok((mut greeting, connection)) => {
                 starter
                     .notices
                     .extend(std::mem::take(&mut greeting.warnings));

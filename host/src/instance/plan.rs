@@ -1,11 +1,11 @@
 //! One start of one program: its folders, its arguments and its environment.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
 use libremodular_sys::folders::Folder;
-use libremodular_sys::process_tree::{Launch, Limits};
+use libremodular_sys::process_tree::{Launch, Limits, profile_environment};
 use libremodular_sys::sandbox::{max_version, sandbox_version};
 
 use super::Programs;
@@ -13,7 +13,7 @@ use super::unpack::Unpacked;
 use crate::outcome::Failure;
 use crate::package::fill;
 use crate::package::manifest::{Environment, Program};
-use crate::policy::{Purpose, SYSTEM_PATH};
+use crate::policy::Purpose;
 
 pub(super) struct Plan<'a> {
     pub programs: &'a Programs,
@@ -62,8 +62,11 @@ impl Plan<'_> {
         }
         Folder::open_ambient(self.work)?;
         let profile = Folder::open_ambient(self.profile)?;
+        let (variables, folders) = profile_environment(self.path, self.profile);
         let furnish = || -> Result<()> {
-            profile.create_folder("tmp")?;
+            folders
+                .iter()
+                .try_for_each(|name| profile.create_folder(name))?;
             for (name, source) in profile_files {
                 profile.write(name, unpacked.file(&fill(source)?)?)?;
             }
@@ -87,7 +90,15 @@ impl Plan<'_> {
         if let Some(sandbox) = sandbox.as_mut().filter(|_| self.recipe.is_none()) {
             sandbox.write.clone_from(&own);
         }
-        let mut env = self.base_environment();
+        let mut env = Environment::from([
+            ("LMM_WORK_DIR".into(), text(self.work)),
+            ("LMM_TARGET".into(), policy.app.name.clone()),
+        ]);
+        env.extend(
+            variables
+                .iter()
+                .map(|(key, value)| (key.to_string(), text(value))),
+        );
         for (key, template) in self.env {
             env.insert(key.clone(), fill(template)?);
         }
@@ -105,21 +116,6 @@ impl Plan<'_> {
             },
             sandbox,
         })
-    }
-
-    fn base_environment(&self) -> Environment {
-        let temporary = text(&self.profile.join("tmp"));
-        let variables = [
-            ("PATH", SYSTEM_PATH.to_owned()),
-            ("LANG", "C.UTF-8".to_owned()),
-            ("HOME", text(self.profile)),
-            ("TMPDIR", temporary.clone()),
-            ("XDG_CACHE_HOME", text(&self.profile.join(".cache"))),
-            ("XDG_RUNTIME_DIR", temporary),
-            ("LMM_WORK_DIR", text(self.work)),
-            ("LMM_TARGET", self.programs.policy.app.name.clone()),
-        ];
-        variables.map(|(key, value)| (key.to_owned(), value)).into()
     }
 
     fn placeholder(&self, name: &str, unpacked: &Unpacked) -> Option<String> {
@@ -144,12 +140,19 @@ fn text(path: &Path) -> String {
 
 fn file_url(path: &Path) -> String {
     const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
-        .remove(b'/')
         .remove(b'-')
         .remove(b'_')
         .remove(b'.');
-    format!(
-        "file://{}",
-        percent_encoding::utf8_percent_encode(&text(path), ESCAPED)
-    )
+    let part = |part: Component| match part {
+        Component::RootDir => String::new(),
+        Component::Prefix(drive) => match text(drive.as_os_str().as_ref()).replace('\\', "/") {
+            shared if shared.starts_with("//") => shared[2..].into(),
+            letter => format!("/{letter}"),
+        },
+        name => format!(
+            "/{}",
+            percent_encoding::percent_encode(name.as_os_str().as_encoded_bytes(), ESCAPED)
+        ),
+    };
+    format!("file://{}", String::from_iter(path.components().map(part)))
 }

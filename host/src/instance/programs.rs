@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use libremodular_sys::folders::real_path;
 use libremodular_sys::folders::{Mark, Route};
 use libremodular_sys::private_file;
 use libremodular_sys::process_tree::{Ending, Launch, Limits};
@@ -269,7 +270,7 @@ impl Programs {
 
         let no_folder = "cannot make a temporary folder";
         let scratch = tempfile::TempDir::with_prefix("libremodular-probe-").context(no_folder)?;
-        let folder = scratch.path().canonicalize().context(no_folder)?;
+        let folder = real_path(scratch.path()).context(no_folder)?;
         let plan = Plan {
             programs: self,
             recipe: None,

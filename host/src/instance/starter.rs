@@ -74,7 +74,16 @@ impl Starter {
         start: &Start,
         descriptors: Descriptors,
     ) -> Result<(Tree, u64), Failure> {
-        let launch = self.prepare(call, start).await?;
+        let mut launch = self.prepare(call, start).await?;
+        if let Some(bridge) = &descriptors.bridge {
+            launch.env.extend([
+                bridge.variable(),
+                (
+                    "LIBREMODULAR_USER_HOME".into(),
+                    self.policy.paths.home.to_string_lossy().into(),
+                ),
+            ]);
+        }
         let tree = Tree::spawn(&launch, descriptors).context("cannot start the supervisor")?;
         Ok((tree, launch.limits.disk_bytes))
     }
@@ -106,15 +115,6 @@ impl Starter {
         let mut launch = plan.prepare(&recipe.profile_files, &values).await?;
         (launch.limits.disk_bytes, launch.limits.files) = allowance;
         launch.limits.quota_dirs = quota.folders().into();
-        if recipe.bridge {
-            launch.env.extend([
-                ("LIBREMODULAR_BRIDGE_FD".into(), "3".into()),
-                (
-                    "LIBREMODULAR_USER_HOME".into(),
-                    policy.paths.home.to_string_lossy().into(),
-                ),
-            ]);
-        }
         call.launch(&format!("{name}: {}", plan.path.display()))?;
         Ok(launch)
     }

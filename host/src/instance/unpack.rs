@@ -47,10 +47,16 @@ impl Unpacked {
         let name = std::path::Path::new(path)
             .strip_prefix(&self.folder)
             .ok()
-            .and_then(|name| name.to_str());
+            .and_then(Folder::name_of);
         let bytes = name
+            .as_ref()
             .and_then(|name| self.files.get(name))
             .map(Vec::as_slice);
-        bytes.with_context(|| format!("the package has no file {}", name.unwrap_or(path)))
+        bytes.with_context(|| {
+            format!(
+                "the package has no file {}",
+                name.as_deref().unwrap_or(path)
+            )
+        })
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use cap_std::fs::Dir;
+use libremodular_sys::folders::is_plain_name;
 use sha2::{Digest, Sha256};
 
 use super::arguments::is_identifier;
@@ -180,7 +181,7 @@ fn is_left_out(name: &str) -> bool {
 }
 
 fn is_plain(name: &str) -> bool {
-    is_identifier(&name.replace('_', "a"))
+    is_identifier(&name.replace('_', "a")) && is_plain_name(name)
 }
 
 fn open(folder: &Path) -> Result<Dir> {

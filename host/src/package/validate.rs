@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
+use libremodular_sys::folders::is_plain_name;
 
 use super::arguments::is_identifier;
 use super::manifest::{Capability, Environment, Manifest, Program, Recipe, SOCKET_KEY};
@@ -109,6 +110,10 @@ pub fn name(name: &str) -> Result<()> {
     ensure!(
         name != "hub",
         "the name `hub` is the hub's own; choose another"
+    );
+    ensure!(
+        is_plain_name(name),
+        "on this system `{name}` is the name of a device; choose another"
     );
     Ok(())
 }
@@ -376,5 +381,5 @@ fn templates<'a>(
 /// A path that cannot leave the folder that it is joined to.
 pub fn is_relative(path: &Path) -> bool {
     let mut parts = path.components().peekable();
-    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)))
+    parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(name) if name.to_str().is_some_and(is_plain_name)))
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use libremodular_sys::folders::lies_in;
+
 use super::machine::Machine;
 use super::{Judge, Purpose};
 use crate::config::{App, Config};
@@ -53,8 +55,8 @@ pub fn outside_policy(root: &Path, config: &Config, machine: &dyn Machine) -> Op
     let is_within = within
         .iter()
         .any(|folder| match folder.parent().zip(folder.file_name()) {
-            Some((parent, name)) => real.starts_with(machine.route(parent).end.join(name)),
-            None => real.starts_with(folder),
+            Some((parent, name)) => lies_in(&real, &machine.route(parent).end.join(name)),
+            None => lies_in(&real, folder),
         });
     (!is_within).then(|| policy.forbids("roots_within", &format!("the folder {}", root.display())))
 }
@@ -88,8 +90,8 @@ pub fn may_offer(
         || in_home.is_some_and(|below| below.iter().any(is_hidden))
         || private
             .iter()
-            .any(|it| folder.starts_with(it) || it.starts_with(folder))
-        || folder.starts_with(machine.route(&paths.data).end)
+            .any(|it| lies_in(folder, it) || lies_in(it, folder))
+        || lies_in(folder, &machine.route(&paths.data).end)
         || machine.is_system(folder)
         || paths
             .machine_policy

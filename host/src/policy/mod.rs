@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use forbidden::{forbidden, may_offer, outside_policy};
-pub use machine::{SYSTEM_PATH, ThisMachine};
+pub use machine::ThisMachine;
 pub use rights::{Folder, Purpose, Rights, decide};
 pub use roots::{Judge, exposure};
 

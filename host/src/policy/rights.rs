@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use libremodular_sys::sandbox::{Sandbox, max_version};
+use libremodular_sys::folders::comparable;
+use libremodular_sys::sandbox::{IS_OFFERED, Sandbox, max_version};
 
 use super::machine::Machine;
 use super::roots::Judge;
@@ -62,8 +63,10 @@ pub enum Purpose {
 pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) -> Rights {
     let (manifest, target) = (&app.module.manifest, &app.name);
     let protected = paths.protected();
+    // All that is started for it is the user's own application, to ask for its version.
+    let is_only_asked = app.socket_port().is_some() && app.module.is_bundled();
     let mut rights = Rights {
-        is_confined: config.security.confine,
+        is_confined: config.security.confine && (IS_OFFERED || !is_only_asked),
         hidden: protected.iter().map(|it| machine.route(it).end).collect(),
         ..Rights::default()
     };
@@ -128,7 +131,8 @@ pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) 
 impl Purpose {
     /// A part of a work directory would not do: a script there could swap it for a link.
     pub(super) fn of_read_root(root: &Path, paths: &Paths) -> Self {
-        let is_shared = root.parent() == Some(&paths.work_dir("")) && root.file_name().is_some();
+        let is_shared = root.parent().map(comparable) == Some(comparable(&paths.work_dir("")))
+            && root.file_name().is_some();
         if is_shared {
             Self::SharedWork
         } else {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use libremodular_sys::folders::Route;
+use libremodular_sys::folders::{Route, lies_in};
 
 use super::Purpose;
 use super::machine::Machine;
@@ -50,7 +50,7 @@ impl<'a> Judge<'a> {
         let exposed = is_outside
             .then(|| exposure(folder, purpose.is_written(), &self.protected, self.machine));
         exposed.flatten().or_else(|| {
-            let is_planted = |link: &PathBuf| self.writable.iter().any(|it| link.starts_with(it));
+            let is_planted = |link: &PathBuf| self.writable.iter().any(|it| lies_in(link, it));
             let links = self.machine.route(folder).links;
             let link = links.into_iter().find(is_planted)?;
             Some(format!(
@@ -75,12 +75,12 @@ pub fn exposure(
         let (route, path) = (machine.route(path), path.display());
         // Whoever can replace a link on the way chooses what the hub reads next time.
         let mut stops = route.links.iter().chain([&route.end]);
-        if root.starts_with(&route.end) {
+        if lies_in(&root, &route.end) {
             Some(format!(
                 "{name} lies in {path}, which belongs to the hub: name a folder outside it"
             ))
         } else {
-            (write && stops.any(|stop| stop.starts_with(&root))).then(|| format!(
+            (write && stops.any(|stop| lies_in(stop, &root))).then(|| format!(
                 "{name} cannot be opened for writing, because it contains {path}, which belongs \
                  to the hub: name a narrower folder"
             ))

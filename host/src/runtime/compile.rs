@@ -43,7 +43,7 @@ pub async fn in_child(wasm: &[u8]) -> Result<Vec<u8>> {
         "module.wasm is a core module, not a component; wrap it with `wasm-tools component new`, or build for wasm32-wasip2"
     );
     let launch = Launch {
-        program: libremodular_sys::session::OWN_PROGRAM.into(),
+        program: libremodular_sys::session::own_program()?,
         args: vec![COMPILER_ARG.into()],
         env: Vec::new(),
         current_dir: "/".into(),

@@ -128,7 +128,9 @@ fn engine(is_compiler: bool) -> Result<Engine> {
         .epoch_interruption(true)
         .wasm_memory64(false)
         .parallel_compilation(is_compiler);
-    // Only a native debugger or profiler would read these.
-    config.native_unwind_info(false).generate_address_map(false);
+    // Only a native debugger or profiler would read these, but Windows requires the first.
+    config
+        .native_unwind_info(cfg!(windows))
+        .generate_address_map(false);
     Ok(Engine::new(&config)?)
 }

@@ -4,14 +4,15 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use libremodular_sys::folders::MACHINE_SETTINGS;
+use libremodular_sys::folders::{MACHINE_SETTINGS, real_path};
+use libremodular_sys::session::{HOME_VARIABLE, user_folders};
 
 pub const FOLDER: &str = "libremodular-mcp";
 
 #[derive(Clone, Debug)]
 pub struct Paths {
     pub home: PathBuf,
-    /// `$XDG_CONFIG_HOME` and `$XDG_DATA_HOME` themselves.
+    /// `$XDG_CONFIG_HOME` and `$XDG_DATA_HOME` themselves; on Windows `%APPDATA%` and `%LOCALAPPDATA%`.
     pub config_home: PathBuf,
     pub data_home: PathBuf,
     pub config: PathBuf,
@@ -19,6 +20,7 @@ pub struct Paths {
     pub state: PathBuf,
     pub cache: PathBuf,
     pub captures: PathBuf,
+    pub compiled: PathBuf,
     /// No variable moves it.
     pub machine_policy: PathBuf,
 }
@@ -32,26 +34,25 @@ impl Paths {
     pub fn from_ambient_environment() -> Result<Self> {
         let home = env::home_dir()
             .filter(|home| home.is_absolute())
-            .context("no home folder is known; set HOME to an absolute path")?;
+            .with_context(|| {
+                format!("no home folder is known; set {HOME_VARIABLE} to an absolute path")
+            })?;
         Ok(Self::under(home, folder_in))
     }
 
-    /// The folders of a user with this home, whose XDG variables `variable` gives.
+    /// The folders of a user with this home, whose environment `variable` gives.
     pub fn under(home: PathBuf, variable: impl Fn(&str) -> Option<PathBuf>) -> Self {
-        let base = |name, default| variable(name).unwrap_or_else(|| home.join(default));
-        let config_home = base("XDG_CONFIG_HOME", ".config");
-        let data_home = base("XDG_DATA_HOME", ".local/share");
-        let cache = base("XDG_CACHE_HOME", ".cache").join(FOLDER);
-        let runtime = variable("XDG_RUNTIME_DIR").map_or(cache.clone(), |dir| dir.join(FOLDER));
+        let folders = user_folders(FOLDER, &home, variable);
         Self {
-            config: config_home.join(FOLDER),
-            data: data_home.join(FOLDER),
-            state: base("XDG_STATE_HOME", ".local/state").join(FOLDER),
-            captures: runtime.join("captures"),
+            config: folders.config,
+            data: folders.data,
+            state: folders.state,
+            captures: folders.runtime.join("captures"),
+            compiled: folders.cache.join("compiled"),
             machine_policy: Path::new(MACHINE_SETTINGS).join(FOLDER).join("policy.toml"),
-            cache,
-            config_home,
-            data_home,
+            cache: folders.cache,
+            config_home: folders.config_home,
+            data_home: folders.data_home,
             home,
         }
     }
@@ -104,10 +105,6 @@ impl Paths {
         self.cache.join("profiles").join(target).join(recipe)
     }
 
-    pub fn compiled(&self) -> PathBuf {
-        self.cache.join("compiled")
-    }
-
     pub fn unpacked(&self, module: &str) -> PathBuf {
         self.cache.join("packages").join(module)
     }
@@ -133,7 +130,7 @@ impl Paths {
         // A dotfile manager keeps the real files elsewhere.
         let files = [self.config_file(), self.token()];
         let linked = files.iter().filter(|path| path.is_symlink());
-        paths.extend(linked.flat_map(|path| path.canonicalize()));
+        paths.extend(linked.flat_map(real_path));
         paths
     }
 

@@ -1,3 +1,5 @@
 //! Streams between the hub and a program. Each needs a tokio runtime.
 
-pub use crate::os::{Handle, Reader, Socket, Writer, connect_to_own, input, output, socket_pair};
+pub use crate::os::{
+    BridgeEnd, Handle, HubEnd, Reader, Socket, Writer, bridge_pair, connect_to_own, input, output,
+};

@@ -34,6 +34,10 @@ pub enum Limit {
     Depth(u64),
 }
 
+pub fn at_most(used: u64, cap: u64, limit: fn(u64) -> Limit) -> Result<(), Limit> {
+    if used > cap { Err(limit(cap)) } else { Ok(()) }
+}
+
 fn size(bytes: u64) -> String {
     const MIB: u64 = 1 << 20;
     if bytes.is_multiple_of(MIB) {

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 use crate::os;
 pub use crate::os::{
     MACHINE_SETTINGS, Watcher, access, can_use, create_file, disk_of, disk_usage, file_clock,
-    install_folder, link, restore_rights, usual_permissions,
+    install_folder, restore_rights, usual_permissions,
 };
 pub use crate::pipes::named_pipe_in;
-pub use crate::route::Route;
+pub use crate::route::{Route, comparable, is_plain_name, lies_in, real_path};
 
 /// How deep [`disk_usage`] looks. Each level holds a descriptor; real folders are a tenth as deep.
 pub const MAX_DEPTH: u64 = 200;
@@ -70,7 +70,8 @@ impl Mark {
 /// A handle below which no link is ever followed.
 ///
 /// A name is parts with `/` between them. One that is empty, leads up or passes a link, or that is
-/// not a regular file's where one is meant, fails with [`ErrorKind::InvalidInput`].
+/// not a regular file's where one is meant, fails with [`ErrorKind::InvalidInput`]. So does one
+/// with a part that is not [plain](is_plain_name).
 pub struct Folder(pub(crate) Dir);
 
 impl Folder {
@@ -96,6 +97,11 @@ impl Folder {
         parts
             .try_fold(dir, |dir, part| dir.open_dir_nofollow(part))
             .map(Self)
+    }
+
+    /// The name that a relative path has below a folder.
+    pub fn name_of(relative: &Path) -> Option<String> {
+        Some(relative.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
     /// Opens a file to read it.
@@ -154,7 +160,8 @@ impl Folder {
         let (parent, last) = self.parent(name, true)?;
         let random = getrandom::u64().map_err(|_| ErrorKind::Other)?;
         let draft = format!(".draft-{random:016x}");
-        let replaced = make(&parent, &draft).and_then(|()| parent.rename(&draft, &parent, last));
+        let replaced = make(&parent, &draft)
+            .and_then(|()| os::patiently(|| parent.rename(&draft, &parent, last)));
         // Renaming one name of a file over another leaves both.
         let _ = parent.remove_file(&draft);
         replaced
@@ -167,7 +174,7 @@ impl Folder {
         if !from.symlink_metadata(old)?.is_file() {
             return Err(not_plain());
         }
-        from.rename(old, &to, new)
+        os::patiently(|| from.rename(old, &to, new))
     }
 
     /// Removes a file or a link.
@@ -232,7 +239,7 @@ impl Folder {
 
     fn parent<'a>(&self, name: &'a str, create: bool) -> io::Result<(Dir, &'a str)> {
         let (folder, last) = name.rsplit_once('/').unwrap_or(("", name));
-        if name.starts_with('/') || !is_plain(last) {
+        if name.starts_with('/') || !is_plain_name(last) {
             return Err(not_plain());
         }
         Ok((self.descend(folder, create)?, last))
@@ -240,7 +247,8 @@ impl Folder {
 
     fn descend(&self, folder: &str, create: bool) -> io::Result<Dir> {
         let mut parts = folder.split('/').filter(|_| !folder.is_empty());
-        if !parts.clone().all(is_plain) || (create && parts.clone().count() > MAX_NEW_FOLDERS) {
+        if !parts.clone().all(is_plain_name) || (create && parts.clone().count() > MAX_NEW_FOLDERS)
+        {
             return Err(not_plain());
         }
         parts.try_fold(self.0.try_clone()?, |dir, part| {
@@ -274,10 +282,6 @@ fn explained(error: io::Error, dir: &Dir, name: &str) -> io::Error {
     } else {
         error
     }
-}
-
-fn is_plain(part: &str) -> bool {
-    !matches!(part, "" | "." | "..") && !part.contains('\0')
 }
 
 fn not_plain() -> io::Error {

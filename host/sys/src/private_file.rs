@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
+use crate::folders::real_path;
 use crate::os::{self, shell_word};
 
 /// Far above any configuration, token or grant.
@@ -44,7 +45,8 @@ pub fn check_file(path: &Path, metadata: &Metadata) -> Result<()> {
     );
     ensure!(
         metadata.is_file(),
-        "{name} is not a regular file; run: mv {word} {word}.old"
+        "{name} is not a regular file; run: {}",
+        rename_command(path)
     );
     check(path, metadata)
 }
@@ -56,7 +58,7 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
 
 /// The text of a private file or of the one that it links to. `None` when there is nothing there.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let (name, word) = (path.display(), shell_word(path));
+    let name = path.display();
     let unreadable = || format!("cannot read {name}");
     let real = path.canonicalize();
     let file = match real.and_then(|real| open(&real, File::options().read(true))) {
@@ -64,7 +66,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
             return Err(error).with_context(unreadable);
         }
         Err(_) if path.is_symlink() => {
-            bail!("{name} is a link to nothing; run: mv {word} {word}.old")
+            bail!("{name} is a link to nothing; run: {}", rename_command(path))
         }
         Err(_) => return Ok(None),
         Ok(file) => file,
@@ -87,9 +89,15 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Replaces `path`, or the file that it links to. A kill or a loss of power leaves one of the two.
 pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<()> {
-    let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    draft(&real, bytes, permissions)?.persist(&real)?;
-    Ok(())
+    let real = real_path(path).unwrap_or_else(|_| path.to_owned());
+    let (_, draft) = draft(&real, bytes, permissions)?.keep()?;
+    let renamed = os::patiently(|| fs::rename(&draft, &real));
+    Ok(renamed.inspect_err(|_| drop(fs::remove_file(&draft)))?)
+}
+
+/// Shortens a file. Not every system can do that through a handle that only appends.
+pub fn truncate(path: &Path, length: u64) -> io::Result<()> {
+    open(path, File::options().write(true))?.set_len(length)
 }
 
 /// Like [`write`], unless `path` exists. Says whether it wrote.
@@ -112,6 +120,12 @@ pub fn open_lock(path: &Path) -> Result<File> {
         Ok(attempt()?)
     });
     opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// The command that gives `path` the ending `.old`.
+pub fn rename_command(path: &Path) -> String {
+    let old = path.with_added_extension("old");
+    format!("mv {} {}", shell_word(path), shell_word(&old))
 }
 
 fn draft(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<NamedTempFile> {

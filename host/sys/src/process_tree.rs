@@ -5,10 +5,11 @@ use std::process::Stdio;
 
 use serde::{Deserialize, Serialize};
 
-use crate::channel::Handle;
+use crate::channel::{BridgeEnd, Handle};
 pub use crate::ending::{Ending, Limit};
-pub use crate::os::{Tree, supervise};
+pub use crate::os::{profile_environment, supervise};
 use crate::sandbox::Sandbox;
+pub use crate::tree::Tree;
 
 /// The first argument with which the hub's program is started again as a supervisor.
 pub const SUPERVISOR_ARG: &str = "__supervise";
@@ -18,7 +19,7 @@ pub const SUPERVISOR_ARG: &str = "__supervise";
 pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<String>,
-    /// The whole environment: nothing is inherited.
+    /// The whole environment, but for what the system needs in every program.
     pub env: Vec<(String, String)>,
     pub current_dir: PathBuf,
     pub limits: Limits,
@@ -43,8 +44,8 @@ pub struct Descriptors {
     pub stdin: Stdio,
     pub stdout: Stdio,
     pub stderr: Stdio,
-    /// Becomes the program's descriptor 3. The supervisor keeps no copy of it or of the streams.
-    pub bridge: Option<Handle>,
+    /// The supervisor keeps no copy of it or of the streams.
+    pub bridge: Option<BridgeEnd>,
     /// Kept open by the supervisor alone until the tree is gone: a lock, typically.
     pub hold: Option<Handle>,
 }

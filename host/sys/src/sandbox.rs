@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::os::{is_system_readable, sandbox_version};
+pub use crate::os::{IS_OFFERED, is_system_readable, sandbox_version};
 
 /// Lowers the sandbox's version, to show what an older kernel does. 0 means none.
 const VERSION_VARIABLE: &str = "LIBREMODULAR_LANDLOCK_ABI";

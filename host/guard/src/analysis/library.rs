@@ -8,6 +8,7 @@ use super::values::{Value, Values};
 use super::{Analysis, CURRENT_DIR};
 use crate::paths::Text;
 use crate::rules::python;
+use libremodular_sys::session::HOME_VARIABLE;
 
 impl<'a> Analysis<'a> {
     /// Empty when the function is not known.
@@ -136,7 +137,7 @@ impl<'a> Analysis<'a> {
         Value::Text(match listed {
             _ if self.changed_environment.contains(name) => Text::unknown(),
             Some((_, value)) => Text::new(value),
-            None if name == "HOME" => self.home(),
+            None if name == "HOME" || name == HOME_VARIABLE => self.home(),
             None => Text::unknown(),
         })
     }

@@ -4,7 +4,7 @@ use super::Analysis;
 use super::calls::Call;
 use super::names::STEPS_PER_SEARCH;
 use super::values::{Value, Values};
-use crate::paths::{Destination, Roots, Text};
+use crate::paths::{Destination, Roots, Text, is_rooted};
 use crate::rules::python::{Condition, Writer};
 
 /// Asking the file system about one name costs about this many steps.
@@ -71,7 +71,7 @@ impl<'a> Analysis<'a> {
         for value in values.iter() {
             if let Value::Text(text) | Value::Path(text) = value
                 && text.exact().is_some()
-                && text.known.starts_with(['/', '~', 'f', 'F'])
+                && (is_rooted(&text.known) || text.known.starts_with(['~', 'f', 'F']))
             {
                 let path = text.without_file_scheme().expand_user(&self.home());
                 self.findings.files.note(&path, may_go_on);

@@ -1,14 +1,14 @@
 //! Decides whether a path lies in a folder that the script may write to.
 
-use super::text::{Rest, Text};
+use super::text::{Rest, Text, is_rooted};
 use crate::policy::Policy;
-use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use libremodular_sys::folders::{Route, comparable};
+use std::path::{Path, PathBuf, is_separator};
 
-/// Linux follows no more links than this in one path.
-const MAX_LINKS: usize = 40;
 /// Writing to these changes no file.
 const SINKS: &[&str] = &["/dev/null", "/dev/stdout", "/dev/stderr"];
+/// What Windows makes of the name `NUL` in any folder.
+const WINDOWS_SINK: &str = r"\\.\NUL";
 
 #[derive(Clone)]
 pub enum Destination {
@@ -20,18 +20,29 @@ pub enum Destination {
 
 #[derive(Default)]
 pub struct Roots {
+    /// In the form for comparing.
     resolved: Vec<PathBuf>,
+    /// Of the work directory's drive, on which a Windows path without one is taken to be.
+    top: PathBuf,
     /// How often the file system was asked, for the caller's budget.
     pub lookups: usize,
 }
 
 impl Roots {
     pub fn new(policy: &Policy) -> Self {
-        let mut roots = Self::default();
+        let mut roots = Self {
+            top: policy
+                .work_dir
+                .ancestors()
+                .last()
+                .unwrap_or(&policy.work_dir)
+                .into(),
+            ..Self::default()
+        };
         let granted = std::iter::once(&policy.work_dir).chain(&policy.write_roots);
         roots.resolved = granted
             .filter(|root| root.is_absolute())
-            .filter_map(|root| roots.resolve(root))
+            .filter_map(|root| Some(comparable(&roots.resolve(root)?)))
             .collect();
         roots
     }
@@ -43,13 +54,16 @@ impl Roots {
         // Of a path that goes on, only the folders are certain; `partial` starts the next name.
         let (certain, partial) = path.known.split_at(match path.exact() {
             Some(whole) => whole.len(),
-            None => path.known.rfind('/').map_or(0, |slash| slash + 1),
+            None => path.known.rfind(is_separator).map_or(0, |slash| slash + 1),
         });
-        let absolute = certain.starts_with('/').then_some(Path::new(certain));
+        let absolute = is_rooted(certain).then_some(Path::new(certain));
         let Some(resolved) = absolute.and_then(|certain| self.resolve(certain)) else {
             return Destination::Unknown;
         };
-        if self.resolved.iter().any(|root| resolved.starts_with(root)) {
+        let place = comparable(&resolved);
+        if place.as_os_str() == WINDOWS_SINK
+            || self.resolved.iter().any(|root| place.starts_with(root))
+        {
             return match path.rest {
                 Rest::Anything => Destination::Unknown,
                 _ => Destination::Inside,
@@ -64,7 +78,8 @@ impl Roots {
             .resolve(&start)
             .filter(|_| !partial.is_empty() && start.is_symlink())
             .unwrap_or(start);
-        let bytes = start.as_os_str().as_encoded_bytes();
+        let place = comparable(&start);
+        let bytes = place.as_os_str().as_encoded_bytes();
         let goes_on_to = |root: &PathBuf| root.as_os_str().as_encoded_bytes().starts_with(bytes);
         if self.resolved.iter().any(goes_on_to) {
             return Destination::Unknown;
@@ -74,41 +89,8 @@ impl Roots {
 
     /// Like `realpath`, but the path need not exist and a link may dangle. `None` for a loop.
     fn resolve(&mut self, path: &Path) -> Option<PathBuf> {
-        let mut resolved = PathBuf::new();
-        self.follow(path, &mut resolved, &mut 0)?;
-        Some(resolved)
-    }
-
-    fn follow(&mut self, path: &Path, resolved: &mut PathBuf, links: &mut usize) -> Option<()> {
-        // How many of the last components do not exist; nothing below them can be a link.
-        let mut missing = 0_usize;
-        for component in path.components() {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir => {
-                    resolved.pop();
-                    missing = missing.saturating_sub(1);
-                }
-                Component::Normal(name) if missing > 0 => {
-                    resolved.push(name);
-                    missing += 1;
-                }
-                _ => {
-                    resolved.push(component);
-                    self.lookups += 1;
-                    match resolved.read_link() {
-                        Ok(_) if *links == MAX_LINKS => return None,
-                        Ok(target) => {
-                            *links += 1;
-                            resolved.pop();
-                            self.follow(&target, resolved, links)?;
-                        }
-                        Err(error) if error.kind() == ErrorKind::InvalidInput => {}
-                        Err(_) => missing = 1,
-                    }
-                }
-            }
-        }
-        Some(())
+        let route = Route::to(&self.top.join(path));
+        self.lookups += route.lookups;
+        (!route.is_endless).then_some(route.end)
     }
 }

@@ -4,4 +4,4 @@ mod destination;
 mod text;
 
 pub use destination::{Destination, Roots};
-pub use text::Text;
+pub use text::{Text, is_rooted};

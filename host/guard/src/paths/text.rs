@@ -1,5 +1,6 @@
 //! A string of which the start is known, and the operations that scripts build paths with.
 
+use std::path::{Component, Path, is_separator};
 use std::rc::Rc;
 
 /// Linux's `PATH_MAX`. Longer text is cut, which also stops `a = a + a` from doubling for ever.
@@ -60,16 +61,17 @@ impl Text {
     /// `os.path.join`.
     pub fn join(&self, other: &Self) -> Self {
         match self.exact() {
-            _ if other.known.starts_with('/') => other.clone(),
-            Some(text) if text.is_empty() || text.ends_with('/') => self.plus(other),
+            _ if !drive(&other.known).is_empty() => other.clone(),
+            _ if is_rooted(&other.known) => Self::new(drive(&self.known)).plus(other),
+            Some(text) if text.is_empty() || text.ends_with(is_separator) => self.plus(other),
             _ => self.plus(&Self::new("/")).plus(other),
         }
     }
 
     /// `os.path.dirname`.
     pub fn folder(&self) -> Self {
-        match self.exact().map(|text| text.rsplit_once('/')) {
-            Some(Some(("", _))) => Self::new("/"),
+        match self.exact().map(|text| text.rsplit_once(is_separator)) {
+            Some(Some((top, _))) if top == drive(top) => Self::new(&[top, "/"].concat()),
             Some(Some((folder, _))) => Self::new(folder),
             Some(None) => Self::new(""),
             None => Self::unknown(),
@@ -79,7 +81,7 @@ impl Text {
     /// `Path.parent`, which ignores a final slash.
     pub fn parent(&self) -> Self {
         match self.exact() {
-            Some(text) if text.len() > 1 => Self::new(text.trim_end_matches('/')).folder(),
+            Some(text) if text.len() > 1 => Self::new(text.trim_end_matches(is_separator)).folder(),
             _ => self.folder(),
         }
     }
@@ -87,7 +89,9 @@ impl Text {
     pub fn without_suffix(&self) -> Self {
         match self.exact().and_then(|text| text.rsplit_once('.')) {
             Some((stem, suffix))
-                if !suffix.contains('/') && !stem.is_empty() && !stem.ends_with('/') =>
+                if !suffix.contains(is_separator)
+                    && !stem.is_empty()
+                    && !stem.ends_with(is_separator) =>
             {
                 Self::new(stem)
             }
@@ -97,7 +101,7 @@ impl Text {
 
     pub fn expand_user(&self, home: &Self) -> Self {
         match self.known.strip_prefix('~') {
-            Some(tail) if tail.starts_with('/') || self.exact() == Some("~") => {
+            Some(tail) if tail.starts_with(is_separator) || self.exact() == Some("~") => {
                 home.plus(&Self::with_rest(tail, self.rest))
             }
             Some(_) => Self::unknown(),
@@ -113,9 +117,27 @@ impl Text {
         };
         let schemes = ["file://localhost", "file://", "file:"];
         match schemes.into_iter().find_map(after) {
-            Some(path) => Self::with_rest(&percent_decoded(path), self.rest),
+            Some(path) => {
+                let path = percent_decoded(path);
+                // As in `file:///C:/`.
+                let on_drive = path.strip_prefix('/').filter(|it| !drive(it).is_empty());
+                Self::with_rest(on_drive.unwrap_or(&path), self.rest)
+            }
             None => self.clone(),
         }
+    }
+}
+
+/// Whether it starts at the top, of some drive where there are drives.
+pub fn is_rooted(path: &str) -> bool {
+    Path::new(path).has_root()
+}
+
+/// The `C:` or the shared folder with which a path starts on Windows. Empty elsewhere.
+fn drive(path: &str) -> &str {
+    match Path::new(path).components().next() {
+        Some(Component::Prefix(prefix)) => prefix.as_os_str().to_str().unwrap_or_default(),
+        _ => "",
     }
 }
 

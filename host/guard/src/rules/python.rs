@@ -10,6 +10,7 @@ pub const DELETES: &[&str] = &[
 pub const LAUNCHES: &[&str] = &[
     "os.system", "os.popen", "os.exec*", "os.spawn*", "os.posix_spawn*", "os.fork*", "os.kill*",
     "os._exit", "os.abort", "subprocess", "_posixsubprocess", "pty", "multiprocessing", "webbrowser",
+    "os.startfile", "_winapi",
     "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process",
     "asyncio.create_subprocess_*", "asyncio.subprocess", "asyncio.loop.subprocess_*",
 ];
@@ -46,10 +47,14 @@ pub const REEXPORTED: &[&str] = &["os", "sys", "shutil", "subprocess", "builtins
 pub const SYNONYMS: &[(&str, &str)] = &[
     ("posix", "os"),
     ("posixpath", "os.path"),
+    ("nt", "os"),
+    ("ntpath", "os.path"),
     ("io.open", "open"),
     ("pathlib.PosixPath", "pathlib.Path"),
     ("pathlib.PurePath", "pathlib.Path"),
     ("pathlib.PurePosixPath", "pathlib.Path"),
+    ("pathlib.WindowsPath", "pathlib.Path"),
+    ("pathlib.PureWindowsPath", "pathlib.Path"),
     ("lxml.etree", "xml.etree.ElementTree"),
 ];
 

@@ -52,7 +52,7 @@ impl Checker<'_> {
                 Some(number) => self.bridge(&policy, number, report).await,
                 None => false,
             };
-            if self.can_run {
+            if self.can_run || !policy.rights().is_confined {
                 self.application(&policy, answers, report).await;
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use libremodular_audit::{Intact, Verdict};
 use libremodular_sys::folders::{access, can_use, disk_of};
-use libremodular_sys::session::user_id;
+use libremodular_sys::session::{remove_folder_command, user_id};
 
 use super::report::{Report, Status, add_again, edit, move_aside};
 use crate::cli::pipes;
@@ -178,6 +178,6 @@ fn free_space(folder: &Path, free: u64, paths: &Paths, report: &mut Report) {
         CHECK,
         Status::failing_if(free < TOO_LITTLE_MIB),
         format!("only {message}. The hub can spare this much; the rest is yours to clear"),
-        &format!("rm -rf {}", shell_word(spare)),
+        &remove_folder_command(spare),
     );
 }

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail};
+use libremodular_sys::folders::real_path;
 use libremodular_sys::process_tree::{Ending, Launch, Limits};
-use libremodular_sys::sandbox::{Sandbox, max_version, sandbox_version};
+use libremodular_sys::sandbox::{IS_OFFERED, Sandbox, max_version, sandbox_version};
 
 use super::report::{Report, Status, edit};
 use crate::config::Config;
@@ -32,7 +33,12 @@ const FAULTS: [&str; 4] = [
 pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool {
     if !config.security.confine {
         let message = "confine = false: programs that the hub starts have all your rights";
-        report.note(CHECK, message);
+        let reason = if IS_OFFERED {
+            ""
+        } else {
+            ". On this system the hub cannot confine them"
+        };
+        report.note(CHECK, format!("{message}{reason}"));
         return true;
     }
     match trial().await {
@@ -55,7 +61,7 @@ pub async fn check(paths: &Paths, config: &Config, report: &mut Report) -> bool 
 async fn trial() -> Result<u8> {
     let abi = sandbox_version(max_version()).map_err(Error::msg)?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let folder = scratch.path().canonicalize()?;
+    let folder = real_path(scratch.path())?;
     let (inside, outside) = (folder.join("inside"), folder.join("outside"));
     fs::create_dir(&inside)?;
     fs::write(&outside, "")?;

@@ -1,10 +1,12 @@
 //! The findings, for a person and for a program.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
+use libremodular_sys::session::program_word;
+pub use libremodular_sys::session::{edit_command as edit, move_aside_command as move_aside};
 use serde::Serialize;
 
 use crate::PROGRAM;
@@ -31,8 +33,8 @@ pub struct Finding {
 
 pub struct Report {
     pub findings: Vec<Finding>,
-    /// What to put before the programs' names, so that a command works where they are off PATH.
-    folder: String,
+    /// The programs' folder, if a command must name it because they are off PATH.
+    folder: Option<PathBuf>,
 }
 
 impl Status {
@@ -45,10 +47,9 @@ impl Report {
     pub fn new() -> Result<Self> {
         let own = hub_program()?;
         let is_on_path = which::which(PROGRAM).is_ok_and(|found| found == own);
-        let folder = own.parent().filter(|_| !is_on_path).map(shell_word);
         Ok(Self {
             findings: Vec::new(),
-            folder: folder.map(|folder| folder + "/").unwrap_or_default(),
+            folder: own.parent().filter(|_| !is_on_path).map(Into::into),
         })
     }
 
@@ -75,9 +76,13 @@ impl Report {
 
     /// `command` as this user's shell needs it.
     pub fn spelled(&self, command: &str) -> String {
-        let is_ours = command.starts_with("libremodular-");
-        let folder = if is_ours { self.folder.as_str() } else { "" };
-        format!("{folder}{command}")
+        let (program, rest) = command.split_at(command.find(' ').unwrap_or(command.len()));
+        match &self.folder {
+            Some(folder) if program.starts_with("libremodular-") => {
+                program_word(&folder.join(program)) + rest
+            }
+            _ => command.to_owned(),
+        }
     }
 
     /// For the hub's own errors about its files, most of which end in their command. Never for
@@ -120,17 +125,7 @@ impl Report {
     }
 }
 
-/// For a fault that takes a person's judgement.
-pub fn edit(path: &Path) -> String {
-    format!("${{EDITOR:-nano}} {}", shell_word(path))
-}
-
 pub fn add_again(paths: &Paths, module: &str) -> String {
     let folder = shell_word(&paths.modules().join(module));
     format!("libremodular-mcp module add {folder}")
-}
-
-pub fn move_aside(path: &Path) -> String {
-    let word = shell_word(path);
-    format!("mv --backup=numbered -T {word} {word}.old")
 }

@@ -53,7 +53,10 @@ impl Candidate {
 
     /// Compiles under limits, holds the result against the contract, and keeps it for the hub.
     pub async fn compile(&self, paths: &Paths) -> Result<Linked> {
-        let (runtime, wasm) = (Runtime::new(paths.compiled())?, self.package.component()?);
+        let (runtime, wasm) = (
+            Runtime::new(paths.compiled.clone())?,
+            self.package.component()?,
+        );
         let started = std::time::Instant::now();
         let stage = || {
             let (size, seconds) = (wasm.len() >> 10, started.elapsed().as_secs());

@@ -30,7 +30,7 @@ impl Inspect {
         let path = Path::new(&self.module);
         let (module, package) = match super::find(&catalog, &self.module.to_ascii_lowercase()) {
             Ok(module) => (module.clone(), module.package()?.0),
-            Err(_) if path.exists() || self.module.contains('/') => {
+            Err(_) if path.exists() || self.module.contains(std::path::is_separator) => {
                 let candidate = Candidate::read(path, environment)?;
                 (candidate.module, candidate.package)
             }

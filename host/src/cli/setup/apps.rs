@@ -34,7 +34,7 @@ impl Setup {
         }
         let file = paths.config_file();
         let text = private_file::read(&file)?.unwrap_or_else(|| template::initial(&catalog));
-        let mut text = text.into_bytes();
+        let (mut text, mut may_go_unconfined) = (text.into_bytes(), None);
 
         for module in &catalog.modules {
             let manifest = &module.manifest;
@@ -49,13 +49,18 @@ impl Setup {
                 if let Some(why) = (config.machine.as_ref()).and_then(|it| it.against(module)) {
                     anyhow::bail!(why);
                 }
-                let keys = self.keys(manifest, &own, &chosen)?;
-                let mut edited = text.clone();
-                for (key_path, value) in &keys {
-                    edited = key_path.set(&edited, Some(value))?;
-                }
-                let config = Config::parse(str::from_utf8(&edited)?, &paths, &catalog)?;
-                let policy = Policy::new(config.app_of(&manifest.name)?, &config, &paths);
+                let mut keys = self.keys(manifest, &own, &chosen)?;
+                let with = |keys: &[(KeyPath, Value)]| {
+                    let mut edited = text.clone();
+                    for (key_path, value) in keys {
+                        edited = key_path.set(&edited, Some(value))?;
+                    }
+                    let config = Config::parse(str::from_utf8(&edited)?, &paths, &catalog)?;
+                    let policy = Policy::new(config.app_of(&manifest.name)?, &config, &paths);
+                    anyhow::Ok((edited, policy))
+                };
+                keys.extend(self.waiver(&with(&keys)?.1, &mut may_go_unconfined)?);
+                let (edited, policy) = with(&keys)?;
                 if let (Some(_), Some(Err(why))) = (&self.socket, &policy.rights().socket) {
                     anyhow::bail!("{why}");
                 }

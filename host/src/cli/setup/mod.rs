@@ -3,11 +3,13 @@
 mod apps;
 mod plan;
 mod sharing;
+mod unconfined;
 mod undo;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use libremodular_sys::sandbox::IS_OFFERED;
 
 use super::environment::{Environment, block_on};
 use super::init::initialise;
@@ -17,7 +19,17 @@ use crate::desktop::clients::{self, CLIENTS, Client};
 use crate::desktop::files::Record;
 use plan::Plan;
 
-const TWO_WAYS: &str = "\
+const TWO_WAYS: &str = if IS_OFFERED {
+    TWO_WAYS_CONFINED
+} else {
+    TWO_WAYS_UNCONFINED
+};
+const TWO_WAYS_UNCONFINED: &str = "\
+There are two ways to work. On this system, scripts have all your rights in both.
+  In the window that you have open (--window), you watch the edits.
+  In a private instance (--headless), there is no window.
+";
+const TWO_WAYS_CONFINED: &str = "\
 There are two ways to work.
   In the window that you have open (--window), you watch the edits, and scripts have all your rights.
   In a private instance (--headless), there is no window, and scripts reach only the folders that you share.
@@ -56,6 +68,9 @@ pub struct Setup {
     /// Work in the applications that you have open, also those that were set up with --headless
     #[arg(long, visible_alias = "no-headless", conflicts_with = "headless")]
     window: bool,
+    /// Let private instances run with all your rights, as they must on Windows and macOS
+    #[arg(long, conflicts_with_all = ["no_apps", "undo"])]
+    unconfined: bool,
     /// Let scripts read and write in this folder
     #[arg(long, value_name = "DIR")]
     share: Option<PathBuf>,

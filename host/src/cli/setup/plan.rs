@@ -1,7 +1,9 @@
 //! What `setup` would change, as text for the user and as edits to apply.
 
+use libremodular_sys::private_file::rename_command;
+
 use crate::desktop::files::{Content, Foreign, PlannedEdit, Record};
-use crate::text::{one_line, shell_word};
+use crate::text::one_line;
 
 #[derive(Default)]
 pub struct Plan {
@@ -60,9 +62,9 @@ impl Plan {
                         self.remark(format!("by hand, add to {}:", planned.path.display()));
                         self.remark(planned.by_hand());
                     }
-                    let word = shell_word(&planned.path);
+                    let rename = rename_command(&planned.path);
                     match error.is::<Foreign>() && !is_setting {
-                        true => format!("{error}. To replace it, first run: mv {word} {word}.old"),
+                        true => format!("{error}. To replace it, first run: {rename}"),
                         false => format!("{error:#}"),
                     }
                 }

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, stdin};
 
 use anyhow::Result;
+use libremodular_sys::folders::real_path;
 
 use super::Setup;
 use crate::cli::allow::Allow;
@@ -24,7 +25,7 @@ impl Setup {
         if enabled.is_empty() || enabled.iter().any(|app| !app.roots.write.is_empty()) {
             return Ok(());
         }
-        let documents = paths.home.join("Documents").canonicalize().ok();
+        let documents = real_path(paths.home.join("Documents")).ok();
         let documents = documents.filter(|it| {
             !self.yes && stdin().is_terminal() && may_offer(it, true, &config, paths, &ThisMachine)
         });

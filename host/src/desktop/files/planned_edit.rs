@@ -94,7 +94,7 @@ impl PlannedEdit {
             return Ok(None);
         };
         let (key_path, value, permissions) = match &self.content {
-            Content::File { executable, .. } => (None, None, Some(usual_permissions(*executable))),
+            Content::File { executable, .. } => (None, None, usual_permissions(*executable)),
             Content::Value(key_path, value) => (Some(key_path.clone()), Some(value.clone()), None),
             Content::Token(_) => (None, None, None),
         };

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::config::document::KeyPath;
 use crate::format::{self, Versioned};
-use crate::text::{sha256, shell_word};
+use crate::text::sha256;
 use crate::user::Paths;
 use libremodular_sys::private_file;
 
@@ -60,8 +60,8 @@ impl Record {
         let file = folder.join(FILE);
         let mut record = Self::default();
         if let Some(text) = private_file::read(&file)? {
-            let word = shell_word(&file);
-            let damaged = || format!("{} is damaged; run: mv {word} {word}.old", file.display());
+            let mend = private_file::rename_command(&file);
+            let damaged = || format!("{} is damaged; run: {mend}", file.display());
             let found: Versioned = serde_json::from_str(&text).ok().with_context(damaged)?;
             format::require(&file.to_string_lossy(), found.format, FORMAT)?;
             record = serde_json::from_str(&text).ok().with_context(damaged)?;

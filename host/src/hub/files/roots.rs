@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use libremodular_guard::NamedFile;
-use libremodular_sys::folders::{Folder, Mark, Route, restore_rights};
+use libremodular_sys::folders::{Folder, Mark, Route, lies_in, restore_rights};
 
 use crate::policy::{self, Purpose, Rights};
 
@@ -49,7 +49,7 @@ impl Roots {
         let real = Route::to(path).end;
         let mut roots = self
             .write()
-            .filter(|_| !self.0.hidden.iter().any(|own| real.starts_with(own)));
+            .filter(|_| !self.0.hidden.iter().any(|own| lies_in(&real, own)));
         roots.find_map(|root| Some(root.named.join(real.strip_prefix(&root.real).ok()?)))
     }
 
@@ -76,20 +76,20 @@ impl Roots {
     }
 
     /// The folder that lets the target read `path`, and the name below it. `path` has no `..`.
-    pub fn holding<'a>(&self, path: &'a Path) -> Option<(&policy::Folder, &'a str)> {
+    pub fn holding(&self, path: &Path) -> Option<(&policy::Folder, String)> {
         let read = self.0.folders.iter().filter(|it| it.purpose.is_read_root());
         self.all().chain(read).find_map(|root| {
-            let below = path
-                .strip_prefix(&root.real)
-                .or_else(|_| path.strip_prefix(&root.named))
-                .ok()?;
+            let top = [&root.real, &root.named]
+                .into_iter()
+                .find(|it| lies_in(path, it))?;
+            let below = PathBuf::from_iter(path.components().skip(top.components().count()));
             let is_hidden = !matches!(root.purpose, Purpose::Work | Purpose::SharedWork)
                 && self
                     .0
                     .hidden
                     .iter()
-                    .any(|own| root.real.join(below).starts_with(own));
-            Some((root, below.to_str()?)).filter(|_| !is_hidden)
+                    .any(|own| lies_in(&root.real.join(&below), own));
+            Some((root, Folder::name_of(&below)?)).filter(|_| !is_hidden)
         })
     }
 
@@ -128,6 +128,6 @@ impl Roots {
         let (root, name) = self
             .holding(path)
             .ok_or_else(|| Error::other("it is in no root"))?;
-        action(&Folder::open_without_links(&root.real)?, name)
+        action(&Folder::open_without_links(&root.real)?, &name)
     }
 }

@@ -19,7 +19,7 @@ impl Watcher {
     }
 
     /// Passes over a folder that cannot be watched. Adding one again changes nothing.
-    pub fn add(&self, folder: &Path) {
+    pub fn add(&mut self, folder: &Path) {
         let written = WatchFlags::CREATE | WatchFlags::CLOSE_WRITE | WatchFlags::ATTRIB;
         let _ = inotify::add_watch(
             &self.0,

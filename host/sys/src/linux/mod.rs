@@ -6,25 +6,23 @@
 //! ```
 
 mod changes;
-mod control;
 mod heap;
+mod requests;
 mod sandbox;
 mod supervisor;
 mod system;
-mod tree;
 
 pub use changes::Watcher;
 pub use heap::{configure_heap, trim_heap};
+pub use requests::Requests;
 pub use sandbox::{is_system_readable, sandbox_version};
 pub use supervisor::disk::walk as disk_usage;
 pub use supervisor::supervise;
-pub use system::{OWN_PROGRAM, file_clock, install_folder, own_processes};
-pub use tree::Tree;
+pub use system::{file_clock, own_processes, own_program};
 
-/// Turns the C convention of -1 and `errno` into a `Result`.
-fn checked(result: impl Into<i64>) -> std::io::Result<i64> {
-    match result.into() {
-        -1 => Err(std::io::Error::last_os_error()),
-        value => Ok(value),
-    }
-}
+use crate::unix::checked;
+pub use crate::unix::control::Control;
+pub use crate::unix::{channel::*, files::*, names::*, session::*};
+
+/// Whether this system has a sandbox at all. Its kernel may still lack what that needs.
+pub const IS_OFFERED: bool = true;

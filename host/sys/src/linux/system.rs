@@ -2,29 +2,21 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-
-/// Starts this very program again, even if its file has been replaced.
-pub const OWN_PROGRAM: &str = "/proc/self/exe";
 /// The kernel keeps this much of a process's name.
 const NAME_BYTES: usize = 15;
+
+/// Starts this very program again, even if its file has been replaced.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
 
 /// The time as it is written on files, which lags behind the exact one.
 pub fn file_clock() -> SystemTime {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
     SystemTime::UNIX_EPOCH + Duration::try_from(now).unwrap_or_default()
-}
-
-/// Puts `draft` at `folder` in one step. What was there, if anything, is then at `draft`.
-pub fn install_folder(draft: &Path, folder: &Path) -> io::Result<()> {
-    let flags = match folder.symlink_metadata() {
-        Ok(_) => RenameFlags::EXCHANGE,
-        Err(_) => RenameFlags::NOREPLACE,
-    };
-    Ok(renameat_with(CWD, draft, CWD, folder, flags)?)
 }
 
 /// The user's processes that have one of these names, each with its id and its `NAME=value`s.

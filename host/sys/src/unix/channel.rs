@@ -1,11 +1,9 @@
-//! Pipes, socket pairs and FIFOs.
+//! Pipes and socket pairs.
 
 use std::io;
 use std::path::Path;
 
-use rustix::fs::{CWD, Mode, mkfifoat};
-use tokio::io::Interest;
-use tokio::net::unix::pipe::OpenOptions;
+use super::inherited::BRIDGE;
 
 /// Something open that a program can inherit.
 pub type Handle = std::os::fd::OwnedFd;
@@ -28,11 +26,11 @@ pub fn input() -> io::Result<(Writer, io::PipeReader)> {
     Ok((Writer::from_owned_fd(ours.into())?, theirs))
 }
 
-/// A stream that has no name, so that only the holders of its two ends can use it.
-pub fn socket_pair() -> io::Result<(Socket, Handle)> {
+/// A stream to a bridge that the hub starts. It has no name, so that nobody else can use it.
+pub fn bridge_pair() -> io::Result<(HubEnd, BridgeEnd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
     ours.set_nonblocking(true)?;
-    Ok((Socket::from_std(ours)?, theirs.into()))
+    Ok((HubEnd(Socket::from_std(ours)?), BridgeEnd(theirs.into())))
 }
 
 /// Connects to the Unix socket at `path`, if a process of this user's listens there.
@@ -47,34 +45,22 @@ pub async fn connect_to_own(path: &Path) -> io::Result<Socket> {
     }
 }
 
-/// Where the user's other processes can ask this one for something.
-pub struct Requests(Reader);
+pub struct HubEnd(Socket);
 
-impl Requests {
-    /// Hears every [`Self::send`] to `path` from now on.
-    pub fn listen(path: &Path) -> io::Result<Self> {
-        // Opening it tells whether this mattered.
-        let _ = mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR);
-        OpenOptions::new()
-            .read_write(true)
-            .open_receiver(path)
-            .map(Self)
+impl HubEnd {
+    /// Resolves once the bridge has its end, which here it has from the start.
+    pub async fn connected(self) -> io::Result<Socket> {
+        Ok(self.0)
     }
+}
 
-    /// Never waits, and does nothing if nobody listens.
-    pub fn send(path: &Path) {
-        if let Ok(listener) = OpenOptions::new().open_sender(path) {
-            let _ = rustix::io::write(&listener, b"?");
-        }
-    }
+/// Becomes the program's descriptor 3.
+#[derive(Debug)]
+pub struct BridgeEnd(pub Handle);
 
-    /// Resolves at the next request. Cancel-safe.
-    pub async fn next(&self) {
-        while self.0.ready(Interest::READABLE).await.is_ok() {
-            if self.0.try_read(&mut [0; 64]).is_ok() {
-                return;
-            }
-        }
-        std::future::pending().await
+impl BridgeEnd {
+    /// What tells the bridge where its end is.
+    pub fn variable(&self) -> (String, String) {
+        ("LIBREMODULAR_BRIDGE_FD".into(), BRIDGE.to_string())
     }
 }

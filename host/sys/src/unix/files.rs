@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use cap_std::fs as handles;
-use rustix::fs::Mode;
+use rustix::fs::{CWD, Mode, RenameFlags, renameat_with};
 
 use crate::folders::{Access, Mark};
 
@@ -41,9 +41,13 @@ pub fn disk_of(folder: &Path) -> Option<(u64, u64)> {
     Some((folder.metadata().ok()?.dev(), free))
 }
 
-/// Those of a file that everybody may read, and only its owner write.
-pub fn usual_permissions(is_executable: bool) -> Permissions {
-    Permissions::from_mode(if is_executable { 0o755 } else { 0o644 })
+/// Those of a file that everybody may read, and only its owner write, if files have modes.
+pub fn usual_permissions(is_executable: bool) -> Option<Permissions> {
+    Some(Permissions::from_mode(if is_executable {
+        0o755
+    } else {
+        0o644
+    }))
 }
 
 /// Makes a file that does not exist, as open to others as the user's new files are.
@@ -53,9 +57,18 @@ pub fn create_file(path: &Path, is_executable: bool) -> io::Result<File> {
     options.write(true).create_new(true).mode(mode).open(path)
 }
 
-/// Makes `path` a link to `destination`.
-pub fn link(destination: &Path, path: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(destination, path)
+/// Puts `draft` at `folder` in one step. What was there, if anything, is then at `draft`.
+pub fn install_folder(draft: &Path, folder: &Path) -> io::Result<()> {
+    let flags = match folder.symlink_metadata() {
+        Ok(_) => RenameFlags::EXCHANGE,
+        Err(_) => RenameFlags::NOREPLACE,
+    };
+    Ok(renameat_with(CWD, draft, CWD, folder, flags)?)
+}
+
+/// Here a file that is open elsewhere never keeps `rename` from working.
+pub fn patiently(rename: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    rename()
 }
 
 /// Gives `file` the mode and group in `mark`, as far as its file system and the user can.

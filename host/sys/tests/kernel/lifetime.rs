@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
+use libremodular_sys::channel::BridgeEnd;
 use libremodular_sys::process_tree::{Ending, Tree};
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -100,7 +101,7 @@ fn descriptors_go_where_they_belong(scene: Scene) {
     held.lock().unwrap();
     let mut descriptors = scene.descriptors();
     descriptors.stdout = std::os::fd::OwnedFd::from(their_stdout).into();
-    (descriptors.bridge, descriptors.hold) = (Some(theirs.into()), Some(held.into()));
+    (descriptors.bridge, descriptors.hold) = (Some(BridgeEnd(theirs.into())), Some(held.into()));
     let script = "os.write(3, ' '.join(os.listdir('/proc/self/fd')).encode()); os.close(3); os.close(1); rest()";
     let mut tree = scene.start_with(script, descriptors);
 

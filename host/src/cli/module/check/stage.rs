@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use libremodular_sys::folders::real_path;
 use tempfile::TempDir;
 
 use super::Check;
@@ -32,10 +33,9 @@ impl Stage {
         scratch: &Path,
     ) -> Result<Self> {
         let home = TempDir::new_in(scratch).context("cannot make a temporary folder")?;
-        let paths = Paths::under(home.path().canonicalize()?, |_| None);
+        let mut paths = Paths::under(real_path(home.path())?, |_| None);
         // Only compiled code is shared, so that `check` and then `add` compile once.
-        private_file::create_folder(&paths.cache)?;
-        libremodular_sys::folders::link(&real.compiled(), &paths.compiled())?;
+        paths.compiled.clone_from(&real.compiled);
 
         let (module, manifest) = (&candidate.module, candidate.manifest());
         let catalog = Catalog {

@@ -8,8 +8,10 @@ use rustix::time::{ClockId, clock_gettime};
 use super::disk;
 use super::family::{self, Process};
 use super::memory::{self, Held};
+use crate::ending::at_most;
 use crate::folders::{MAX_DEPTH, Route, Usage};
 use crate::process_tree::{Limit, Limits};
+use crate::tree::SAVING_LEEWAY;
 
 /// Applications start several pools with a thread for each processor.
 const THREADS_PER_PROCESS: u64 = 16;
@@ -29,8 +31,6 @@ const IDLE_AFTER: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(100);
 /// Routine walks of the folders take at most one part in this many of a core.
 const WALK_SHARE: u32 = 500;
-/// Times the quota, while saving: the old copy, the new one and the application's drafts of it.
-const SAVING_LEEWAY: u64 = 4;
 
 pub struct Meter {
     is_saving: bool,
@@ -208,10 +208,6 @@ impl Meter {
         at_most(files, self.limits.files, Limit::Files)?;
         at_most(stored.depth, MAX_DEPTH, Limit::Depth)
     }
-}
-
-fn at_most(used: u64, cap: u64, limit: fn(u64) -> Limit) -> Result<(), Limit> {
-    if used > cap { Err(limit(cap)) } else { Ok(()) }
 }
 
 /// Resolves the folders, and drops any that lies in another.

@@ -4,7 +4,6 @@
 
 pub mod disk;
 mod family;
-mod inherited;
 mod memory;
 mod meter;
 mod proc;
@@ -20,13 +19,10 @@ use std::process::ExitCode;
 use rustix::process::{Pid, Signal, getpid, kill_process, set_parent_process_death_signal};
 
 use super::checked;
-use super::control::{self, Report};
 use crate::process_tree::{Ending, SUPERVISOR_ARG};
-use inherited::Inherited;
+use crate::unix::control::{self, NAME, Report};
+use crate::unix::inherited::Inherited;
 use signals::Signals;
-
-/// Unlike the hub's name, so that killing the hub by name leaves someone to clean up.
-pub const NAME: &str = "lmm-supervisor";
 
 /// The supervisor's `main`. Call it before any thread exists, and exit with its result.
 pub fn supervise() -> ExitCode {

@@ -9,18 +9,14 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::family;
-use super::inherited::Inherited;
 use super::meter::Meter;
 use super::seccomp_notify::Question;
 use super::signals::Signals;
 use super::start::Program;
-use crate::linux::control::{self, Report};
 use crate::process_tree::{Ending, Limit};
-
-/// Time for a worker to put its document back, too short for anyone to wait on.
-const GRACE: Duration = Duration::from_millis(300);
-/// Clients kill the hub soon after closing its input, which is when it begins a checkpoint.
-const SAVING_GRACE: Duration = Duration::from_secs(120);
+use crate::tree::{CHECK, SAVED, SAVING, SAVING_GRACE};
+use crate::unix::control::{self, GRACE, Report};
+use crate::unix::inherited::Inherited;
 
 struct Watcher<'a> {
     program: Program,
@@ -165,8 +161,8 @@ impl Watcher<'_> {
         self.meter.wake();
         for &byte in bytes.iter().take(count) {
             match byte {
-                control::SAVING | control::SAVED => self.meter.set_saving(byte == control::SAVING),
-                control::CHECK => {
+                SAVING | SAVED => self.meter.set_saving(byte == SAVING),
+                CHECK => {
                     self.meter.check()?;
                     // If the hub has gone, the next read says so.
                     let _ = control::send(self.control, &Report::WithinLimits);

@@ -8,13 +8,16 @@ use std::os::unix::net::UnixStream;
 use rustix::io::fcntl_dupfd_cloexec;
 use rustix::net::RecvFlags;
 
-use super::proc;
-use crate::linux::checked;
-use crate::linux::control::Order;
+use super::checked;
+use super::control::Order;
 use crate::process_tree::Launch;
 
 /// Where the program finds its bridge.
-const BRIDGE: RawFd = 3;
+pub const BRIDGE: RawFd = 3;
+const OPEN_DESCRIPTORS: &str = match cfg!(target_os = "linux") {
+    true => "/proc/self/fd",
+    false => "/dev/fd",
+};
 
 pub struct Inherited {
     pub launch: Launch,
@@ -33,7 +36,9 @@ impl Inherited {
         let bridge = order.bridge.map(copy).transpose()?;
 
         let kept = [hold.as_ref(), bridge.as_ref()].map(|fd| fd.map(AsRawFd::as_raw_fd));
-        for fd in proc::numbers("/proc/self/fd") {
+        let entries = std::fs::read_dir(OPEN_DESCRIPTORS)?.flatten();
+        let open = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        for fd in Vec::<RawFd>::from_iter(open) {
             if fd >= BRIDGE && fd != control.as_raw_fd() && !kept.contains(&Some(fd)) {
                 // SAFETY: nothing in this process owns the descriptor.
                 unsafe { libc::close(fd) };
