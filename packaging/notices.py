@@ -1,6 +1,6 @@
-"""Usage: notices.py CARGO_MANIFEST...
+"""Usage: notices.py CARGO_MANIFEST=TARGET...
 
-Prints the licence notices of the crates that these workspaces link, each text once.
+Prints the licence notices of the crates that these workspaces link for these targets, each text once.
 """
 
 from __future__ import annotations
@@ -21,8 +21,9 @@ def cargo(manifest: str, *arguments: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def linked_crates(manifest: str) -> Iterator[dict[str, Any]]:
-    tree = cargo(manifest, "tree", "--workspace", "--edges=normal,no-proc-macro", "--prefix=none")
+def linked_crates(manifest: str, target: str) -> Iterator[dict[str, Any]]:
+    edges = "--edges=normal,no-proc-macro"
+    tree = cargo(manifest, "tree", "--workspace", edges, "--prefix=none", f"--target={target}")
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     for crate in json.loads(cargo(manifest, "metadata", "--format-version=1"))["packages"]:
         if crate["source"] and (crate["name"], "v" + crate["version"]) in linked:
@@ -37,10 +38,10 @@ def notices(crate: dict[str, Any]) -> list[str]:
     return texts or [f"By {authors}, under {crate['license']}. The crate has no licence file."]
 
 
-def main(manifests: list[str]) -> None:
+def main(builds: list[str]) -> None:
     users: defaultdict[str, set[str]] = defaultdict(set)
-    for manifest in manifests:
-        for crate in linked_crates(manifest):
+    for build in builds:
+        for crate in linked_crates(*build.split("=")):
             for text in notices(crate):
                 users[text].add(f"{crate['name']} {crate['version']} ({crate['license']})")
     print("The LibreModular programs contain the following work of others.")

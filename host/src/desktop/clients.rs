@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use super::client_places::{Found, User};
 pub use super::client_table::{CLIENTS, Client, USUAL};
 use super::files::{self, Content, Owner, PlannedEdit};
+use super::lasting_copy::LastingCopy;
 use crate::config::document::KeyPath;
 use crate::user::{Paths, folder_in};
 
@@ -102,7 +103,7 @@ impl Client {
         let missing = self.missing_from(&old);
         let mut entry = object(Some(old));
         entry.extend(self.kind.map(|kind| ("type".into(), kind.into())));
-        let program = hub_program()?;
+        let program = LastingCopy::needed(paths).map_or_else(hub_program, |it| Ok(it.hub()))?;
         let command = program.to_str().context("the hub's path is not UTF-8")?;
         entry.extend(object(Some(match self.arguments {
             Some(key) => json!({ "command": command, key: ["serve"] }),

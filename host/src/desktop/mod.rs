@@ -9,6 +9,7 @@ mod client_table;
 pub mod clients;
 pub mod files;
 pub mod installation;
+pub mod lasting_copy;
 pub mod running;
 pub mod session;
 pub mod settings_folders;

@@ -211,10 +211,17 @@ impl Hub {
             "`hub` runs no scripts; it is a target of get_state only".to_owned()
         } else if self.catalog.module_of_target(name).is_some() {
             let file = self.paths.config_file();
-            format!(
-                "`{name}` is disabled. The operator enables it with `enabled = true` under [apps.{name}] in {}",
-                file.display()
-            )
+            match file.exists() {
+                true => format!(
+                    "`{name}` is disabled. The operator enables it with `enabled = true` under [apps.{name}] in {}",
+                    file.display()
+                ),
+                false => format!(
+                    "`{name}` is disabled, as there is no {} yet; {}",
+                    file.display(),
+                    overview::way_to_set_up()
+                ),
+            }
         } else if let Some(broken) = self
             .catalog
             .broken

@@ -12,7 +12,7 @@ use crate::call::Call;
 use crate::config::Scripts;
 use crate::outcome::{Failure, Versions};
 use crate::policy::Purpose;
-use crate::text::cut;
+use crate::text::{cut, shell_word};
 
 /// What a module may spend on a probe. The hub's own work for it is off this clock.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -39,8 +39,7 @@ impl Hub {
                 .map(|broken| broken.problem.clone()),
         );
         if modules.is_empty() {
-            warnings
-                .push("no target is enabled; the operator can run: libremodular-mcp setup".into());
+            warnings.push(format!("no target is enabled; {}", way_to_set_up()));
         }
         let versions = Versions {
             application: Some(crate::VERSION.into()),
@@ -114,4 +113,11 @@ impl Hub {
         }
         entry
     }
+}
+
+/// It names the whole path, since a client that unpacked a bundle put no command on PATH.
+pub(super) fn way_to_set_up() -> String {
+    let program = std::env::current_exe().unwrap_or_else(|_| crate::PROGRAM.into());
+    let program = shell_word(&program);
+    format!("the operator can run: {program} setup --no-clients")
 }

@@ -101,6 +101,11 @@ impl Paths {
         self.data.join("modules")
     }
 
+    /// Where `setup` copies programs that run from a cache.
+    pub fn programs(&self) -> PathBuf {
+        self.data.join("bin")
+    }
+
     pub fn profile(&self, target: &str, recipe: &str) -> PathBuf {
         self.cache.join("profiles").join(target).join(recipe)
     }
@@ -120,6 +125,7 @@ impl Paths {
             self.state.clone(),
             self.locks(),
             self.modules(),
+            self.programs(),
             self.work_dir(""),
             self.replaced(""),
             self.versions(""),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::report::{Report, Status, edit};
 use crate::desktop::clients::{CLIENTS, Client, hub_program};
 use crate::desktop::files::Record;
+use crate::desktop::lasting_copy::LastingCopy;
 use crate::user::Paths;
 
 pub fn check(paths: &Paths, record: &Record, report: &mut Report) {
@@ -45,7 +46,8 @@ fn fault(client: &Client, entry: &Value, paths: &Paths) -> Option<(Status, Strin
         let fault = format!("starts {command:?}, which is not there");
         return Some((Status::Fail, fault));
     };
-    if program.canonicalize().ok() != hub_program().ok()?.canonicalize().ok() {
+    let is_copy = LastingCopy::needed(paths).is_some_and(|it| it.is_current(&program));
+    if !is_copy && program.canonicalize().ok() != hub_program().ok()?.canonicalize().ok() {
         return Some((Status::Note, format!("starts another program, {command}")));
     }
     if arguments.first().is_some_and(|first| first != "serve") {

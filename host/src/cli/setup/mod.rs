@@ -2,6 +2,7 @@
 
 mod apps;
 mod plan;
+mod programs;
 mod sharing;
 mod unconfined;
 mod undo;
@@ -115,6 +116,7 @@ impl Setup {
         for file in missing {
             plan.change(format!("create {}", file.display()));
         }
+        programs::plan_lasting_copy(paths, &mut plan)?;
         if !self.no_apps {
             block_on(self.plan_apps(environment, &mut plan))?;
         }

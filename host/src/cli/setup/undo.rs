@@ -28,6 +28,7 @@ impl Setup {
         let is_all = self.apps.is_empty() && self.clients.is_empty();
         let is_asked = |owner: &Owner| match owner {
             Owner::Module(name) => !self.no_apps && (is_all || modules.contains(&name)),
+            Owner::Hub => is_all && !self.no_clients,
             Owner::Client(name) => {
                 let is_named = |client: &Client| client.name == name;
                 !self.no_clients && (is_all || self.clients.iter().any(is_named))

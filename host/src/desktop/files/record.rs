@@ -33,6 +33,8 @@ pub struct Record {
 pub enum Owner {
     Module(String),
     Client(String),
+    /// The copy of its own programs.
+    Hub,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
