@@ -5,6 +5,7 @@ summary="MCP server for Inkscape, Blender, GIMP, Krita and LibreOffice"
 description="Lets a model run scripts in desktop applications and look at the result.
 Each application is reached through a sandboxed WASI module, scripts pass
 a guard, and every call goes into a hash-chained audit log."
+authors="The LibreModular authors"
 licence="MIT OR Apache-2.0"
 notices=(LICENSE-APACHE LICENSE-MIT THIRD-PARTY-NOTICES)
 
@@ -21,7 +22,7 @@ make_deb() {
 Package: $name
 Version: $version
 Architecture: $architecture
-Maintainer: $(git log -1 --format='%an <%ae>')
+Maintainer: $(git log -1 --format='%an <%ae>' 2>/dev/null || echo "$authors")
 Installed-Size: $(du -sk "$usr" | cut -f1)
 Depends: $depends
 Recommends: $(printf '%s, ' "${inkscape_packages[@]}" | sed 's/, $//')
@@ -127,7 +128,7 @@ make_bundle() {
   "version": "$version",
   "description": "$summary",
   "long_description": "${description//$'\n'/ } It starts with every application disabled: ask the model to use one, and it passes on the command that sets them up.",
-  "author": {"name": "The LibreModular authors"},
+  "author": {"name": "$authors"},
   "license": "$licence",
   "server": {
     "type": "binary",
