@@ -190,7 +190,7 @@ install_test_dependencies() {
     install_libraries
     "$checkout/scripts/install-clients" >/dev/null
     install_packages debootstrap strace graphviz minisign sqlite3 freecad-python3 lua5.4 mpv \
-        "${application_packages[@]}" "${display_packages[@]}"
+        flatpak bubblewrap "${application_packages[@]}" "${display_packages[@]}"
     "$checkout/scripts/debian13"
 }
 
