@@ -11,7 +11,7 @@ use super::running::Running;
 use super::settings_folders::token_copy;
 use crate::instance::{Programs, Unpacked};
 use crate::package::desktop::Step;
-use crate::package::{THIS_SYSTEM, fill};
+use crate::package::fill;
 use crate::policy::wrapper::Wrapper;
 use crate::text::random_hex;
 use libremodular_sys::private_file;

@@ -39,7 +39,7 @@ impl Keygen {
             taken(&secret_file)
         );
         let (text, permissions) = (public.file_text(), usual_permissions(false));
-        private_file::replace(&public_file, text.as_bytes(), Some(permissions))
+        private_file::replace(&public_file, text.as_bytes(), permissions)
             .with_context(|| format!("cannot write {}", public_file.display()))?;
         say(format!(
             "wrote {}, to keep secret\nwrote {}, to give out\nthe public key is {public}",

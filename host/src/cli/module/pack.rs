@@ -47,7 +47,7 @@ impl Pack {
         let (package, manifest) = (&candidate.package, candidate.manifest());
         let bytes = archive::pack(package)
             .with_context(|| format!("cannot pack {}", self.dir.display()))?;
-        private_file::replace(&out, &bytes, Some(usual_permissions(false)))
+        private_file::replace(&out, &bytes, usual_permissions(false))
             .with_context(|| format!("cannot write {shown}"))?;
         say(format!(
             "packed {} {} as {shown}\ndigest {}\n{}",
