@@ -29,7 +29,7 @@ class Installed(Home):
         self.env["PATH"] = f"{self.bin}:/usr/bin:/bin"
 
     def command(self, program):
-        return [self.bin / program]
+        return [*self.wrapper, self.bin / program]
 
     def registered(self):
         servers = json.loads((self.path / ".cursor/mcp.json").read_text())["mcpServers"]
@@ -80,6 +80,17 @@ def test_no_client_is_told_to_start_somebody_elses_file(cached):
     done = cached.cli(*SETUP)
     assert done.returncode == 1 and "To replace it, first run: mv" in done.stderr
     assert snapshot(cached.path) == before
+
+
+def test_no_client_is_told_to_start_a_copy_that_could_not_be_written(cached):
+    too_little_room = 'trap "" XFSZ; ulimit -f 1000; exec "$@"'
+    cached.wrapper = "sh", "-c", too_little_room, "sh"
+    done = cached.cli(*SETUP)
+    assert done.returncode == 1 and "mcp.json is left as it is" in done.stderr
+    assert not (cached.path / ".cursor").exists()
+    cached.wrapper = ()
+    cached.cli(*SETUP, check=True)
+    assert cached.registered() == str(cached.copies / "libremodular-mcp")
 
 
 @pytest.mark.parametrize(

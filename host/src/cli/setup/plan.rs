@@ -2,7 +2,7 @@
 
 use libremodular_sys::private_file::rename_command;
 
-use crate::desktop::files::{Content, Foreign, PlannedEdit, Record};
+use crate::desktop::files::{Content, Foreign, Owner, PlannedEdit, Record};
 use crate::text::one_line;
 
 #[derive(Default)]
@@ -76,7 +76,12 @@ impl Plan {
     /// Says where the backups are.
     pub fn carry_out(&mut self, record: &mut Record) -> Vec<String> {
         let (mut backups, mut seen) = (Vec::new(), Vec::new());
+        let mut has_programs = true;
         for planned in std::mem::take(&mut self.edits) {
+            if !has_programs && matches!(planned.owner, Owner::Client(_)) {
+                self.left_alone(&planned, "the programs that it would start were not copied");
+                continue;
+            }
             match planned.apply(record) {
                 Ok(Some(backup)) if !seen.contains(&planned.path) => {
                     let path = planned.path.display();
@@ -84,7 +89,10 @@ impl Plan {
                     seen.push(planned.path);
                 }
                 Ok(_) => {}
-                Err(error) => self.left_alone(&planned, &format!("{error:#}")),
+                Err(error) => {
+                    has_programs &= planned.owner != Owner::Hub;
+                    self.left_alone(&planned, &format!("{error:#}"));
+                }
             }
         }
         backups
