@@ -66,7 +66,7 @@ $description
 
 %install
 cp -a %{_sourcedir}/usr %{buildroot}
-mv %{buildroot}/usr/share/zsh/{vendor-completions,site-functions}
+mv %{buildroot}/usr/share/zsh/vendor-completions %{buildroot}/usr/share/zsh/site-functions
 
 %files
 /usr/bin/*
