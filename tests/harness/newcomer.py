@@ -41,7 +41,7 @@ class Newcomer(Home):
     def shell(self, command, env=None, check=False):
         self._hand_over()
         done = subprocess.run(
-            [*self._prefix, "sh", "-c", command],
+            [*self.wrapper, *self._prefix, "sh", "-c", command],
             stdin=subprocess.DEVNULL,
             env=self._environment(env),
             cwd=self.path,
@@ -61,7 +61,8 @@ class Newcomer(Home):
         """A hub started from a client's entry, with what clients pass."""
         entry = json.loads((self.path / file).read_text())["mcpServers"]["libremodular"]
         env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin", **entry.get("env", {})}
-        with Hub.served([*self._prefix, entry["command"], *entry["args"]], env) as hub:
+        command = [*self.wrapper, *self._prefix, entry["command"], *entry["args"]]
+        with Hub.served(command, env) as hub:
             yield hub
 
     def processes(self, name=None):

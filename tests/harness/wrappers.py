@@ -32,8 +32,11 @@ def flatpak(user, identity, program, filesystems=()):
     )
     put(application / "files/bin/start", f'#!/bin/sh\nexec /usr/bin/{program} "$@"\n', 0o755)
     (application / "export").mkdir()
+    # Flatpak needs a system bus, and the machine may have none. The user gets an empty one.
+    user.env["DBUS_SYSTEM_BUS_ADDRESS"] = bus = f"unix:path={user.path.parent}/bus"
     user.shell(
-        "set -e; flatpak build-export --runtime repository runtime\n"
+        f"set -e; dbus-daemon --session --fork --address={bus}\n"
+        "flatpak build-export --runtime repository runtime\n"
         "flatpak build-export --disable-sandbox repository application\n"
         "flatpak remote-add --user --no-gpg-verify own repository\n"
         f"flatpak install --user --noninteractive own {identity}",
@@ -61,5 +64,5 @@ bwrap --unshare-pid --die-with-parent --dev-bind / / --proc /proc --tmpfs "$HOME
 
 def appimage(user, file, program):
     """Nothing lies beside it, and it runs only where it could make a mount."""
-    script = f"#!/bin/sh\nunshare -Um true && exec /usr/bin/{program} \"$@\"\n"
+    script = f'#!/bin/sh\nunshare -Um true && exec /usr/bin/{program} "$@"\n'
     return put(user.path / "Applications" / file, script, 0o755)

@@ -25,11 +25,26 @@ def dies_at_work(home, name):
     return put(home.path / "copy/bin" / name, script, 0o755)
 
 
-@pytest.mark.parametrize("name, step", [("blender", "run a script"), ("inkscape", "draw a picture")])
-def test_a_program_that_only_tells_its_version_fails(home, name, step):
+@pytest.mark.parametrize(
+    "name, step, cause",
+    [("blender", "run a script", "signal 11"), ("inkscape", "draw a picture", "Inkscape ended")],
+)
+def test_a_program_that_only_tells_its_version_fails(home, name, step, cause):
     home.configure({name: {"mode": "headless", "program": dies_at_work(home, name)}})
     status, message = verdict(home, name)
-    assert status == "fail" and f"could not {step}" in message and "signal 11" in message
+    assert status == "fail" and f"could not {step}" in message and cause in message
+
+
+def test_a_worker_that_dies_at_its_start_fails(home, tmp_path):
+    """As it did on Fedora, where every check short of a script passed."""
+    python = (
+        '#!/bin/sh\ncase "$*" in *bridge.py) kill -SEGV $$ ;; esac\nexec /usr/bin/python3 "$@"\n'
+    )
+    put(tmp_path / "bin/python3", python, 0o755)
+    (tmp_path / "bin/inkscape").symlink_to(shutil.which("inkscape"))
+    home.configure({"inkscape": {"program": tmp_path / "bin/inkscape"}})
+    status, message = verdict(home, "inkscape")
+    assert status == "fail" and "could not run a script" in message, message
 
 
 @pytest.mark.slow
