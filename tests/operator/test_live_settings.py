@@ -1,5 +1,6 @@
 """A change of settings acts on a running hub's next call."""
 
+import json
 import time
 from pathlib import Path
 
@@ -154,11 +155,17 @@ def test_a_newer_client_hears_it_if_it_listens(home):
         home.configure(apps={"inkscape": {}})
         client.state("hub")
         wanted = {"notifications": {"toolsListChanged": True}, **client.meta}
-        client.hub.send("subscriptions/listen", wanted)
+        listen = {"jsonrpc": "2.0", "id": "own", "method": "subscriptions/listen", "params": wanted}
+        client.hub.send_raw(json.dumps(listen).encode() + b"\n")
         wait_until(lambda: client.hub.notifications)
         assert not changes(client.hub)
         home.configure()
         wait_until(lambda: changes(client.hub))
+        client.hub.process.stdin.close()
+        end = client.hub.wait("own")["result"]
+    # Claude Code lists no tools until it has an acknowledgement that bears its own id.
+    for message in (end, *(it["params"] for it in client.hub.notifications)):
+        assert message["_meta"]["io.modelcontextprotocol/subscriptionId"] == "own"
 
 
 def test_an_idle_hub_does_not_wake(home):

@@ -8,8 +8,8 @@ use std::io;
 use std::sync::Arc;
 
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ErrorCode, JsonRpcMessage, RequestId,
-    ServerJsonRpcMessage, ServerNotification,
+    ClientJsonRpcMessage, ClientNotification, ErrorCode, GetMeta, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage, ServerNotification, ServerResult,
 };
 
 use super::outbox::{Batch, Outbox};
@@ -63,13 +63,28 @@ impl Ledger {
 
     pub fn send(&mut self, mut message: ServerJsonRpcMessage) -> io::Result<()> {
         let number = match &mut message {
-            JsonRpcMessage::Response(response) => Some(&mut response.id),
+            JsonRpcMessage::Response(response) => {
+                if let ServerResult::SubscriptionsListenResult(end) = &mut response.result
+                    && let Some(open) = self.open.get(&response.id)
+                {
+                    end.meta.set_subscription_id(open.id.clone());
+                }
+                Some(&mut response.id)
+            }
             JsonRpcMessage::Error(error) => error.id.as_mut(),
             JsonRpcMessage::Request(request) => {
                 self.asked.insert(request.id.clone());
                 None
             }
             JsonRpcMessage::Notification(notice) => {
+                // A subscription goes by the id of the request that opened it.
+                if let Some(number) = notice.notification.get_meta().subscription_id() {
+                    let Some(open) = self.open.get(&number) else {
+                        return Ok(());
+                    };
+                    let meta = notice.notification.get_meta_mut();
+                    meta.set_subscription_id(open.id.clone());
+                }
                 match &notice.notification {
                     ServerNotification::CancelledNotification(it) => self
                         .asked

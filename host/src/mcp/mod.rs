@@ -48,6 +48,8 @@ const NO_SUCH_QUESTION: &str = "this answers no open question of this very call,
 struct Server {
     hub: Arc<Hub>,
     stop: CancellationToken,
+    /// Cancelled also at the end of the input.
+    leaving: CancellationToken,
     suspended: Suspended,
 }
 
@@ -56,10 +58,11 @@ pub async fn serve(hub: Arc<Hub>, stop: CancellationToken) -> Result<()> {
     let outbox = Outbox::open(io::stdout(), stop.clone())?;
     let (max_line_bytes, leaving) = (hub.config().hub.max_line_bytes, stop.child_token());
     let stdio = Streams::open(io::stdin(), max_line_bytes, outbox.clone(), leaving.clone())?;
-    tokio::spawn(save_on_leaving(hub.clone(), leaving));
+    tokio::spawn(save_on_leaving(hub.clone(), leaving.clone()));
     let server = Server {
         hub: hub.clone(),
         stop: stop.clone(),
+        leaving,
         suspended: Suspended::default(),
     };
     match server.serve_with_ct(stdio, stop.clone()).await {
@@ -114,6 +117,8 @@ impl ServerHandler for Server {
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
+                // Or the hub would wait for it as for a call in progress.
+                () = self.leaving.cancelled() => return Ok(()),
                 () = tools.next() => drop(context.sink().notify_tool_list_changed().await),
             }
         }
