@@ -12,7 +12,7 @@ ENDED = "The session has ended"
 
 
 def told(answer, words):
-    return any(words in warning for warning in answer["warnings"])
+    return any(words in warning for warning in answer.get("warnings", []))
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,15 @@ def test_a_recipe_that_fails_shows_no_earlier_picture(home):
         hub.execute("demo", """echo 'digraph { a }' >graph; echo '{"a": 1}' >state""")
         seen = hub.state("demo", max_size=300)
         assert seen["state"] == {"a": 1} and seen.picture
-        assert hub.state("demo", capture=False)["state"] == {"text": "300\n"}
+        assert hub.state("demo", capture=False)["state"] == {"text": "300\n", "lines_total": 1}
+        hub.execute("demo", """echo '{"at": [1, 2], "all": [1, 2, 3, 4]}' >state""")
+        page = hub.state("demo", capture=False, offset=1, limit=2)["state"]
+        assert page == {"at": [1, 2], "all": [2, 3], "all_total": 4}
         hub.execute("demo", "rm graph state")
         seen = hub.state("demo")
-        assert seen.picture is None and told(seen, "`picture` ended") and told(seen, "`state` ended")
+        assert (
+            seen.picture is None and told(seen, "`picture` ended") and told(seen, "`state` ended")
+        )
 
 
 @pytest.mark.parametrize(

@@ -183,4 +183,4 @@ def test_the_files_bytes_stay_the_same_from_release_to_release(author, small):
     stored = b"Ed\0\0B2" + bytes(48) + b"an 8 id." + secret + known + bytes(32)
     (key := small.with_name("key")).write_bytes(base64.b64encode(stored))
     packed = pack(author, small, key).read_bytes()
-    assert hashlib.sha256(packed).hexdigest() == "GOLDEN"
+    assert hashlib.sha256(packed).hexdigest().startswith("70bfc42ac0fb1a0edf544075a151914a")

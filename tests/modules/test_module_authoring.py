@@ -57,5 +57,7 @@ def test_the_sdk_builds_for_wasip2(home):
 
 @pytest.mark.slow
 def test_the_source_of_a_ready_made_kind_builds(home):
-    home.cli("module", "new", "demo", "--kind", "command", "--lang", "rust", cwd=home.path, check=True)
+    home.cli(
+        "module", "new", "demo", "--kind", "command", "--lang", "rust", cwd=home.path, check=True
+    )
     home.cli("module", "check", build(home.path / "demo"), check=True)

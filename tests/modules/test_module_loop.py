@@ -274,7 +274,7 @@ def test_run_prints_a_failures_stderr_once(home, perl, more):
     add(home, perl)
     done = home.cli("run", "perl", "-", stdin=f"print STDERR 'amiss', 'x' x {more}; exit 3")
     error, printed = done.stderr.split("\n", 1)
-    assert "ExitStatus" in error and printed == "amiss" + "x" * more + "\n"
+    assert "ExitStatus" in error and printed == "amiss" + "x" * more + "\nrollback: none\n"
 
 
 def test_run_still_prints_a_traceback_of_its_own(home, package):

@@ -57,7 +57,9 @@ def test_it_loads_a_clip_seeks_and_shows_the_frame(player):
 def test_a_command_that_fails_ends_the_script(player):
     home, hub = player
     was_paused = hub.execute("mpv", commands(["get_property", "pause"]))["result"]
-    answer = hub.execute("mpv", commands(["loadfile", str(home.path / "absent")], ["cycle", "pause"]))
+    answer = hub.execute(
+        "mpv", commands(["loadfile", str(home.path / "absent")], ["cycle", "pause"])
+    )
     assert (answer["status"], answer["error"]["type"]) == ("error", "CommandError")
     assert "message 1 of 2" in answer["error"]["message"]
     assert hub.execute("mpv", commands(["get_property", "pause"]))["result"] == was_paused

@@ -23,7 +23,7 @@ impl Module for Tool {
 
     fn state(grants: Grants, page: Page) -> Result<Snapshot> {
         let (state, warning) = match output(&grants, "state", &json!({})) {
-            Ok(Some(printed)) => (described(&printed), None),
+            Ok(Some(printed)) => (described(&printed, page), None),
             Ok(None) => (files(&grants, page)?, None),
             Err(Failure::Failed(why)) => (files(&grants, page)?, Some(why)),
             Err(failure) => return Err(failure),
@@ -77,20 +77,38 @@ fn output(grants: &Grants, recipe: &str, arguments: &Value) -> Result<Option<Vec
     }
 }
 
-fn described(printed: &[u8]) -> Value {
-    let object = serde_json::from_slice(printed)
-        .ok()
-        .filter(Value::is_object);
-    object.unwrap_or_else(|| json!({ "text": String::from_utf8_lossy(printed) }))
+/// An object with a page of each of its long lists, or else a page of the lines.
+fn described(printed: &[u8], page: Page) -> Value {
+    let object = serde_json::from_slice::<Value>(printed).ok();
+    let Some(Value::Object(mut state)) = object else {
+        let text = String::from_utf8_lossy(printed);
+        let lines = || text.split_inclusive('\n');
+        let shown: String = paged(lines(), page).collect();
+        return json!({ "text": shown, "lines_total": lines().count() });
+    };
+    let mut totals = Vec::new();
+    for (key, value) in &mut state {
+        // A short list may be one value, such as a point.
+        if let Value::Array(list) = value
+            && list.len() > page.limit as usize
+        {
+            totals.push((format!("{key}_total"), list.len()));
+            *list = paged(list.drain(..), page).collect();
+        }
+    }
+    for (key, total) in totals {
+        state.entry(key).or_insert(total.into());
+    }
+    state.into()
+}
+
+fn paged<T>(all: impl Iterator<Item = T>, page: Page) -> impl Iterator<Item = T> {
+    all.skip(page.offset as usize).take(page.limit as usize)
 }
 
 fn files(grants: &Grants, page: Page) -> Result<Value> {
     let entries = grants.work_dir.entries("")?;
-    let shown = entries
-        .iter()
-        .skip(page.offset as usize)
-        .take(page.limit as usize);
-    let shown: Vec<_> = shown
+    let shown: Vec<_> = paged(entries.iter(), page)
         .map(|it| json!({ "name": it.name, "bytes": it.size }))
         .collect();
     Ok(json!({ "files": shown, "files_total": entries.len() }))

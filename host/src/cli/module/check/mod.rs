@@ -43,7 +43,7 @@ Example:
   libremodular-mcp module check ./demo
   libremodular-mcp module check ./demo --watch")]
 pub struct Check {
-    /// The package's folder
+    /// The package's folder, or a packed file
     dir: PathBuf,
     /// The mode to test [default: the first launcher mode]. In a socket mode, this waits for you
     /// to load the bridge into the application
@@ -99,7 +99,10 @@ impl Check {
         let manifest = candidate.manifest();
         environment.catalog()?.replace(candidate.module.clone())?;
         let mode = self.mode(manifest);
-        let is_endpoint = (mode.as_ref()).is_ok_and(|it| it.capability == Capability::Endpoint);
+        let is_endpoint = match &mode {
+            Ok(mode) => mode.capability == Capability::Endpoint,
+            Err(_) => manifest.protocol.is_some(),
+        };
         let scripts = Scripts::read(&self.dir, manifest, is_endpoint)?;
         report.step("manifest", Ok(()))?;
         let built = sources::check_built(&self.dir);

@@ -39,12 +39,12 @@ struct Written {
 impl Scripts {
     pub fn read(folder: &Path, manifest: &Manifest, is_endpoint: bool) -> Result<Self> {
         let read = || -> Result<Written> {
-            match Folder::open_ambient(folder)?.read(FILE, MAX_BYTES) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                    Ok(Written::default())
-                }
-                bytes => Ok(toml::from_str(without_bom(str::from_utf8(&bytes?)?))?),
+            // A packed file has none either.
+            if !folder.join(FILE).exists() {
+                return Ok(Written::default());
             }
+            let bytes = Folder::open_ambient(folder)?.read(FILE, MAX_BYTES)?;
+            Ok(toml::from_str(without_bom(str::from_utf8(&bytes)?))?)
         };
         let written = read().with_context(|| format!("{FILE} is not valid"))?;
         if is_endpoint {
