@@ -18,7 +18,8 @@ const MAX_PATTERN_PARTS: usize = 2;
 pub fn is_in_program_folders(name: &str) -> bool {
     name.strip_prefix(IN_PROGRAM_FOLDERS).is_some_and(|rest| {
         let patterns = rest.split('/').filter(|part| part.contains('*'));
-        is_relative(Path::new(rest))
+        // On Windows no file's name has a `*`.
+        is_relative(Path::new(&rest.replace('*', "a")))
             && !rest.contains(['\\', ':'])
             && patterns.count() <= MAX_PATTERN_PARTS
     })

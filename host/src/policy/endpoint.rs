@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use libremodular_sys::channel::REACHES_OWN_SOCKETS;
+
 use super::Judge;
 use super::machine::Machine;
 use crate::config::{App, Config};
@@ -17,6 +19,12 @@ pub fn socket(
     let is_endpoint = |app: &App| app.capability == Capability::Endpoint;
     let (title, name) = (&app.module.manifest.title, &app.name);
     is_endpoint(app).then(|| {
+        if !REACHES_OWN_SOCKETS {
+            return Err(format!(
+                "`{name}` needs {title}'s own socket, and on this system the hub cannot tell whose \
+                 program listens on one. Use the module on Linux or macOS"
+            ));
+        }
         let Some(named) = &app.socket else {
             return Err(format!(
                 "no socket is set for `{name}`. Start {title} with a socket, and have the operator \

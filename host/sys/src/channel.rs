@@ -3,3 +3,6 @@
 pub use crate::os::{
     BridgeEnd, Handle, HubEnd, Reader, Socket, Writer, bridge_pair, connect_to_own, input, output,
 };
+
+/// Whether [`connect_to_own`] can ever succeed.
+pub const REACHES_OWN_SOCKETS: bool = cfg!(unix);

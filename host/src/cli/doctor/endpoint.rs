@@ -1,6 +1,6 @@
 //! The socket of a target that speaks its application's own protocol.
 
-use libremodular_sys::channel::connect_to_own;
+use libremodular_sys::channel::{REACHES_OWN_SOCKETS, connect_to_own};
 
 use super::report::Report;
 use crate::policy::Policy;
@@ -10,6 +10,10 @@ pub async fn check(policy: &Policy, report: &mut Report) {
     let check = format!("{name} socket");
     match policy.rights().socket.clone() {
         None => {}
+        Some(Err(why)) if !REACHES_OWN_SOCKETS => {
+            let command = format!("libremodular-mcp module remove {}", policy.manifest().name);
+            report.fail(&check, why, &command);
+        }
         Some(Err(why)) => {
             let command = format!("libremodular-mcp setup --app {name} --no-clients --socket PATH");
             report.fail(&check, why, &command);
