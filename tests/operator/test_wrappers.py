@@ -100,6 +100,21 @@ def test_a_flatpak_that_shares_the_users_settings_starts_its_bridge_from_the_men
         assert works(hub, "blender")["result"] == 42
 
 
+@slow
+@pytest.mark.debian13
+def test_gimp_works_with_the_settings_that_its_flatpak_shares(user, display):
+    """Only its files are imitated, since `flatpak` cannot run in the Debian 13 folder."""
+    deployed = user.path / ".local/share/flatpak/app/org.gimp.GIMP/current/active"
+    put(deployed / "metadata", "[Context]\nfilesystems=xdg-run/gvfs;xdg-config/GIMP:create;\n")
+    command = put(deployed / "export/bin/org.gimp.GIMP", '#!/bin/sh\nexec gimp "$@"\n', 0o755)
+    assert "a Flatpak" in set_up(user, "gimp", command).stdout
+    (addon,) = user.path.glob(".config/GIMP/3.*/plug-ins/libremodular/gimp_bridge.py")
+    assert ".var/app/org.gimp.GIMP" in addon.read_text()
+    user.shell("libremodular-launch gimp", {"DISPLAY": display}, check=True)
+    with user.client() as hub:
+        assert works(hub, "gimp")["result"] == 42
+
+
 def test_a_snap_without_a_sandbox_is_launched_as_any_program(user):
     set_up(user, "blender", WRAPPED["blender Snap"](user))
     user.shell("libremodular-launch blender --background", check=True)
