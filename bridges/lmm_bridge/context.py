@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,8 @@ class Context:
     def names(self, request: Request) -> dict[str, Any]:
         system.set_variable("LMM_WORK_DIR", request.work_dir)
         own = self.adapter.names(request)
+        if not isinstance(own, Mapping):
+            raise TypeError("the adapter's `names` must return a dict")
         return {"__name__": "__main__", "LMM_WORK_DIR": request.work_dir, **own}
 
     def advise(self, error: BaseException, names: dict[str, Any]) -> str | None:

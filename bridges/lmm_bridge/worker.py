@@ -25,6 +25,7 @@ from .script import (
     summary,
 )
 from .server import Server
+from .stack import place_in_adapter
 from .streams import redirected
 from .values import lenient
 
@@ -68,11 +69,12 @@ class Worker:
             self._finish(job, "declined", why="unavailable", message=shortened(str(reason)))
         except BaseException as error:
             # Nothing may reach the event loop, which would drop its timer or abort.
+            fault = summary(error) + place_in_adapter(error)
             if message["type"] == "run":
-                text = f"{self._adapter.title} could not prepare for the script: {summary(error)}"
+                text = f"{self._adapter.title} could not prepare for the script: {fault}"
                 self._finish(job, "declined", why="unavailable", message=text)
             else:
-                self._finish(job, "failed", message=summary(error))
+                self._finish(job, "failed", message=fault)
         return True
 
     def _finish(self, job: Job, kind: str, payload: bytes = b"", /, **keys: object) -> None:
@@ -99,13 +101,16 @@ class Worker:
             reply = Reply(page(request, "api", found, api_search.shown))
         elif operation is None:
             raise Unavailable(
-                f"this bridge has no operation {name}; load the bridge file that came with the hub"
+                f"this bridge has no operation {name}; load the bridge file that came with the "
+                "hub or, if the adapter is yours, add it to `operations`"
             )
         else:
             if persistence and name == "state":
                 persistence.before_answer(may_save=False)
                 persistence.open_files.warn(request)
             reply = operation(request)
+            if not isinstance(reply, Reply):
+                raise TypeError(f"the adapter's operation `{name}` must return a Reply")
             if persistence and order:
                 persistence.is_asked = True
         body, png = lenient(reply.body), bytes(reply.png or b"")

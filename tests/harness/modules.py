@@ -63,7 +63,9 @@ def ready_made(home, name, kind, example=None):
     """What `module new --kind` writes, with the files of one of modules/examples over it."""
     home.cli("module", "new", name, "--kind", kind, cwd=home.path, check=True)
     if example:
-        shutil.copytree(CHECKOUT / "modules/examples" / example, home.path / name, dirs_exist_ok=True)
+        shutil.copytree(
+            CHECKOUT / "modules/examples" / example, home.path / name, dirs_exist_ok=True
+        )
     return home.path / name
 
 

@@ -229,6 +229,21 @@ def test_one_fault_hides_no_later_step(home, perl, file, old, new, step):
     assert report.count("by mistake") == ("mistake" in new)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("def create(", "def make(", "It ended in the module's adapter"),
+        ("os.listdir", "oss.listdir", "(bridge/__init__.py, line 24)"),
+        ("return Reply()", "return {}", "`capture` must return a Reply"),
+        ("return {}", "return None", "`names` must return a dict"),
+    ],
+)
+def test_an_adapters_fault_is_named(home, package, old, new, words):
+    edit(package / ADAPTER, old, new)
+    report = home.cli("module", "check", package).stdout
+    assert words in report and "apt install" not in report
+
+
 def test_steps_that_cannot_be_tried_are_said_to_be_skipped(home, package):
     edit(package / ADAPTER, "import os", "import os, absent")
     assert "other steps" in steps(home.cli("module", "check", package).stdout, "skip")[0]

@@ -8,7 +8,7 @@ import pytest
 
 from harness import Home
 from harness.endpoints import COLOURS, clip, commands, mpv, short_folder
-from harness.modules import add, findings, ready_made, run
+from harness.modules import add, edit, findings, ready_made, run
 from harness.users import NOBODY
 
 pytestmark = pytest.mark.outside
@@ -114,6 +114,13 @@ def test_check_and_doctor_use_the_socket(player, sockets):
     checked = home.cli("module", "check", home.path / "mpv", "--socket", sockets / "mpv")
     assert checked.returncode == 0, checked.stdout + checked.stderr
     assert "--socket" in home.cli("module", "check", home.path / "mpv").stderr
+
+
+def test_check_finds_a_wrong_place_for_the_result(home, player, sockets):
+    folder = ready_made(home, "player", "socket")
+    edit(folder / "module.toml", '"/data"', '"/result"')
+    checked = home.cli("module", "check", folder, "--socket", sockets / "mpv")
+    assert "FAIL  player: success" in checked.stdout and "check `result`" in checked.stdout
 
 
 def test_a_generated_module_works(home, player, sockets):

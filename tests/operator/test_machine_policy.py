@@ -6,7 +6,17 @@ import os
 import pytest
 
 from harness import Home, free_port
-from harness.modules import add, add_as_release_0_1, append, findings, installed, ready_made, run, socket_mode, witness
+from harness.modules import (
+    add,
+    add_as_release_0_1,
+    append,
+    findings,
+    installed,
+    ready_made,
+    run,
+    socket_mode,
+    witness,
+)
 from harness.packing import key_line, keygen, pack, refusal
 from harness.person import Asked, Client
 
@@ -124,7 +134,9 @@ def test_trusted_keys_hold_when_a_module_is_added_and_when_it_is_used(home, poli
     add(home, pack(home, witness(tmp_path), ours))
     assert "`trusted_keys`" in refusal(home, strangers)
     assert "`trusted_keys`" in home.launch("stranger").stderr
-    assert "`trusted_keys`" in home.cli("setup", "--yes", "--no-clients", "--app", "stranger").stderr
+    assert (
+        "`trusted_keys`" in home.cli("setup", "--yes", "--no-clients", "--app", "stranger").stderr
+    )
     with home.serve() as hub:
         assert hub.execute("witness", "pass")["status"] == "ok"
         assert is_refused_by("trusted_keys", hub.execute("stranger", "pass"))

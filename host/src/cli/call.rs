@@ -77,7 +77,7 @@ pub struct State {
     /// Search the application's API for these words
     #[arg(long, value_name = "WORDS")]
     api: Option<String>,
-    /// The longest side of the picture
+    /// The longest side to draw at. --capture saves what was drawn, which may be larger
     #[arg(long, value_name = "PIXELS")]
     max_size: Option<u32>,
     /// The first entry of each long list
@@ -196,10 +196,10 @@ impl Output {
                     copied.with_context(|| format!("cannot write {}", file.display()))?;
                 }
                 None if answer.is_error => {}
-                None => bail!(
-                    "there is no picture to save: {}",
-                    warnings.collect::<Vec<_>>().join("; ")
-                ),
+                None => match warnings.collect::<Vec<_>>().join("; ").as_str() {
+                    "" => bail!("there is no picture to save: this target has nothing to show"),
+                    why => bail!("there is no picture to save: {why}"),
+                },
             }
         }
         if self.json {

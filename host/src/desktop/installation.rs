@@ -21,7 +21,7 @@ pub struct Installation {
 impl fmt::Display for Installation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(path) = &self.program else {
-            return f.write_str("no program is declared");
+            return f.write_str("you start it yourself");
         };
         if let Some(version) = &self.version {
             write!(f, "version {version} ")?;

@@ -98,6 +98,12 @@ impl WarmBridge {
         };
         tree.stop().await;
         let words = output.last_words().await;
+        // A bundled adapter fails to load only when its application lacks something.
+        let remedy = if words.contains("lmm_adapter") && !starter.policy.app.module.is_bundled() {
+            "It ended in the module's adapter, whose bridge/FILE is called <lmm_adapter/FILE> here."
+        } else {
+            &remedy
+        };
         Err(Failure::Unavailable(
             format!("{title} did not start: {how}.{words} {remedy}")
                 .trim_end()

@@ -48,7 +48,7 @@ mod tests {
         }
         drop(requests);
         let outbox = Outbox::open(output, Default::default()).unwrap();
-        let streams = Streams::open(input, 1000, outbox).unwrap();
+        let streams = Streams::open(input, 1000, outbox, Default::default()).unwrap();
         let service = serve_directly(Faulty, streams, None);
         service.waiting().await.unwrap();
 

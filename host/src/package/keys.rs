@@ -36,8 +36,10 @@ impl PublicKey {
         )
     }
 
+    /// From a file or, since that is how keys are shown, from a name that is a key itself.
     pub fn read(file: &Path) -> Result<Self> {
-        let key = read_text(file).and_then(|text| Self::parse(&text));
+        let key = Self::parse(&file.to_string_lossy())
+            .or_else(|_| read_text(file).and_then(|text| Self::parse(&text)));
         key.with_context(|| format!("cannot use the key in {}", file.display()))
     }
 

@@ -26,7 +26,7 @@ pub struct Add {
     /// The package's folder, or a file from `module pack`
     #[arg(value_name = "DIR|FILE")]
     package: PathBuf,
-    /// Refuse the package unless this key signed it
+    /// Refuse the package unless this key signed it: a .pub file, or the key itself
     #[arg(long, value_name = "PUBLIC_KEY_FILE")]
     trust: Option<PathBuf>,
     /// Grant what is shown without asking

@@ -85,7 +85,7 @@ impl Remove {
         installed::discard(&folder, paths)?;
         // Caches: the next module of this name must not start from this one's profile.
         let profiles = targets.iter().map(|target| paths.profile(target, ""));
-        for cache in profiles.chain([paths.compiled.join(name)]) {
+        for cache in profiles.chain([paths.compiled.join(name), paths.unpacked(name)]) {
             let _ = std::fs::remove_dir_all(cache);
         }
 

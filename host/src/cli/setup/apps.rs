@@ -179,11 +179,13 @@ fn key_path(app: &App, key: &str) -> KeyPath {
 fn advice(app: &App) -> String {
     let (manifest, target) = (&app.module.manifest, &app.name);
     let (title, name) = (&manifest.title, &manifest.name);
-    let look = format!("libremodular-mcp state {target} --capture {target}.png");
+    let describe = format!("libremodular-mcp state {target}");
+    let look = format!("{describe} --capture {target}.png");
     match (app.socket_port(), &manifest.addon, &manifest.launch) {
         _ if app.capability == Capability::Endpoint => {
-            format!("To try {title}, start it with that socket and run: {look}")
+            format!("To try {title}, start it with that socket and run: {describe}")
         }
+        (None, ..) if !app.module.is_bundled() => format!("To try {title}, run: {describe}"),
         (None, ..) => format!(
             "To try {title}, run: echo pass | libremodular-mcp run {target} - --capture {target}.png"
         ),

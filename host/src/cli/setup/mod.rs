@@ -134,7 +134,11 @@ impl Setup {
 
         say(format!(
             "{}{}",
-            if self.no_apps { "" } else { TWO_WAYS },
+            if self.no_apps || self.socket.is_some() {
+                ""
+            } else {
+                TWO_WAYS
+            },
             plan.text
         ))?;
         if self.agrees(plan.changes)? {

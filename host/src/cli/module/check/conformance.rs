@@ -8,6 +8,7 @@ use anyhow::Result;
 use rmcp::model::object;
 use serde_json::{Value, json};
 
+use super::advice::Advice;
 use super::answers::{expect, gives_42, has_ended, has_output, was_interrupted};
 use super::report::{Report, Verdict};
 use super::scripts::{LimitScripts, Scripts};
@@ -38,6 +39,7 @@ pub async fn run(
             hub: &stage.hub,
             caller: &caller,
             target,
+            advice: stage.advice,
         };
         if let Some(file) = &stage.bridge_file {
             trial.await_bridge(file).await?;
@@ -47,7 +49,7 @@ pub async fn run(
         let first = trial.execute(&scripts.success, None).await;
         // A program that is not there has failed once already.
         if is_found || has_ended(&first) {
-            step("success", success(&first, scripts))?;
+            step("success", trial.success(&first, scripts))?;
         }
         if !has_ended(&first) {
             report.skip(&format!(
@@ -82,6 +84,7 @@ struct Trial<'a> {
     hub: &'a Arc<Hub>,
     caller: &'a Caller,
     target: &'a str,
+    advice: &'static Advice,
 }
 
 impl Trial<'_> {
@@ -106,10 +109,16 @@ impl Trial<'_> {
             .flatten()
             .find(|it| it["name"] == self.target);
         let own = own.unwrap_or(&overview.body);
-        let advice = "`probe` must return the versions, and may call only socket.greet and \
-                      launcher.version, or send the messages `open` and `version`. Check `names` \
-                      and `version` under [programs], or that the application listens.";
-        expect(own["connected"] == true, own, advice)
+        expect(own["connected"] == true, own, self.advice.probe)
+    }
+
+    fn success(&self, body: &Value, scripts: &Scripts) -> Verdict {
+        let has_value = match scripts.limits {
+            Some(_) => gives_42(body),
+            None => body["status"] == "ok" && !body["result"].is_null(),
+        };
+        expect(has_ended(body), body, self.advice.start)?;
+        expect(has_value, body, self.advice.success)
     }
 
     async fn error(&self, scripts: &Scripts) -> Verdict {
@@ -135,12 +144,10 @@ impl Trial<'_> {
     }
 
     async fn state(&self) -> Verdict {
-        let advice = "`state` must return a JSON object for any page. Declare `offset` and `limit` \
-                      under [operations.state], and give the adapter that operation.";
         for (offset, limit) in [(0, crate::hub::MAX_LIMIT), (1_000_000, 1)] {
             let page = json!({ "target_app": self.target, "capture": false, "offset": offset, "limit": limit });
             let answer = self.look(page).await;
-            expect(!answer.is_error, &answer.body, advice)?;
+            expect(!answer.is_error, &answer.body, self.advice.state)?;
         }
         Ok(())
     }
@@ -157,8 +164,8 @@ impl Trial<'_> {
             .flatten()
             .flat_map(Value::as_str);
         let has_failed = warnings.any(|warning| warning.starts_with("no picture: "));
-        let advice = "`capture` must return a whole PNG, or no PNG when there is nothing to show.";
-        expect(!has_failed && body["state"].is_object(), &body, advice)?;
+        let is_whole = !has_failed && body["state"].is_object();
+        expect(is_whole, &body, self.advice.picture)?;
         let Some(file) = file else {
             return Ok(());
         };
@@ -273,20 +280,4 @@ impl Trial<'_> {
     async fn shown(&self, call: impl Future<Output = Answer>) -> Answer {
         with_progress(|| self.caller.stage.lock().clone(), call).await
     }
-}
-
-fn success(body: &Value, scripts: &Scripts) -> Verdict {
-    if scripts.limits.is_none() {
-        let advice = "The application must accept the `success` script of check.toml. If it did, \
-                      check `id`, `result`, `error` and `no_error` under [protocol].";
-        return expect(body["status"] == "ok", body, advice);
-    }
-    let advice = if has_ended(body) {
-        "The `success` script must return 42, or print it on stdout or stderr. It is set in \
-         check.toml."
-    } else {
-        "`execute` must hand the script to socket.run or process.feed and return that outcome; a \
-         recipe with bridge = true must make its program run {bridge}."
-    };
-    expect(gives_42(body), body, advice)
 }

@@ -1,5 +1,6 @@
 //! `module check`: a package's faults, from its manifest to its behaviour in a real hub.
 
+mod advice;
 mod answers;
 mod conformance;
 mod imports;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use crate::package::Manifest;
@@ -38,8 +38,11 @@ struct Written {
 
 impl Scripts {
     pub fn read(folder: &Path, manifest: &Manifest, is_endpoint: bool) -> Result<Self> {
+        ensure!(
+            folder.is_dir() || (manifest.is_python() && !is_endpoint),
+            "a packed file has no {FILE}; unpack it with `tar -xf`, write one, and check that folder"
+        );
         let read = || -> Result<Written> {
-            // A packed file has none either.
             if !folder.join(FILE).exists() {
                 return Ok(Written::default());
             }
@@ -51,7 +54,7 @@ impl Scripts {
             let (success, error) = written.success.zip(written.error).with_context(|| {
                 format!(
                     "{FILE} must hold two scripts of allowed commands: `success`, which the \
-                     application accepts, and `error`, which it answers with an error"
+                     application answers with a value, and `error`, which it answers with an error"
                 )
             })?;
             return Ok(Self {

@@ -7,6 +7,7 @@ use libremodular_sys::folders::real_path;
 use tempfile::TempDir;
 
 use super::Check;
+use super::advice::Advice;
 use super::report::Verdict;
 use crate::cli::module::candidate::Candidate;
 use crate::config::Edit;
@@ -20,6 +21,7 @@ pub struct Stage {
     pub hub: std::sync::Arc<Hub>,
     /// In a socket mode, the bridge for the author to load.
     pub bridge_file: Option<PathBuf>,
+    pub advice: &'static Advice,
     _home: TempDir,
 }
 
@@ -77,6 +79,7 @@ impl Stage {
         Ok(Self {
             hub: Hub::new(paths, config, catalog),
             bridge_file,
+            advice: Advice::of(manifest, mode),
             _home: home,
         })
     }
