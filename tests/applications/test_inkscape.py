@@ -12,6 +12,7 @@ from PIL import Image
 
 from harness import Home
 from harness.examples import examples
+from harness.home import IS_PORTABLE
 from harness.inkscape import RED, WHITE, Drawing, edit, svg
 
 THREE_DISCS = edit("""
@@ -127,6 +128,7 @@ def test_a_picture_is_drawn_again_only_when_it_may_differ(drawing):
     assert drawing.picture().getpixel((132, 132)) == WHITE
 
 
+@pytest.mark.skipif(IS_PORTABLE, reason="it needs confinement")
 def test_an_image_that_cannot_be_read_is_pointed_out(drawing, tmp_path):
     for folder in (tmp_path, drawing.folder):
         Image.new("RGBA", (8, 8), RED).save(folder / "a photo.png")

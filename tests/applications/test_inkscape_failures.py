@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import Home, descendants, is_running, wait_until
+from harness.home import IS_PORTABLE
 from harness.inkscape import RED, Drawing, edit, svg
 
 # These scripts do what the guard would refuse, to files of the test's own.
@@ -67,6 +68,7 @@ def test_a_script_that_kills_its_python(drawing):
     assert_as_before(drawing)
 
 
+@pytest.mark.skipif(IS_PORTABLE, reason="it needs confinement")
 def test_a_script_cannot_kill_the_warm_python(drawing):
     answer = drawing.run("import os; os.kill(os.getppid(), 9)")
     assert answer["error"]["type"] == "PermissionError"
