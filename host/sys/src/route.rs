@@ -38,6 +38,17 @@ impl Route {
         route
     }
 
+    /// Spelled as on the disk up to the first link, which is left as it is.
+    pub fn past_no_link(path: &Path) -> Self {
+        let mut route = Self::default();
+        let path = os::absolute(path).unwrap_or_else(|_| path.into());
+        route.follow(&path, &|step| match os::look_up(step) {
+            Found::Link(_) => Found::Nothing,
+            found => found,
+        });
+        route
+    }
+
     /// Of an absolute path, where `link` says what each path points to, if it is a link.
     pub fn through(path: &Path, link: &dyn Fn(&Path) -> Option<PathBuf>) -> Self {
         let mut route = Self::default();

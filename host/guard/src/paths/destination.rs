@@ -61,7 +61,7 @@ impl Roots {
             return Destination::Unknown;
         };
         let place = comparable(&resolved);
-        if place.as_os_str() == WINDOWS_SINK
+        if place == Path::new(WINDOWS_SINK)
             || self.resolved.iter().any(|root| place.starts_with(root))
         {
             return match path.rest {

@@ -28,7 +28,7 @@ impl Hub {
         words: &str,
         framing: &Framing,
     ) -> Result<(Value, Capture), Failure> {
-        let path = Route::through(&target.absolute(words), &|_| None).end;
+        let path = Route::past_no_link(&target.absolute(words)).end;
         let roots = Roots(target.policy.rights());
         if roots.holding(&path).is_none() {
             return Err(Failure::Denied(denied_path::outside(&target.policy, &path)));
