@@ -1,11 +1,12 @@
 """Usage: python3 mock_model.py PLAN
 
 Runs a client against a mock model, which makes the plan's calls of `execute_script` in turn.
-Prints what the model was sent of each: its text and its pictures. It serves only in a network
-namespace of its own.
+Like a real one, it first asks for that tool if the client holds it back. Prints what the model was
+sent of each call: its text and its pictures. It serves only in a network namespace of its own.
 """
 
 import fcntl
+import itertools
 import json
 import socket
 import struct
@@ -17,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 PORT = 8000
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 TOOL = "execute_script"
+MAX_REQUESTS = 30
 
 
 def objects_in(value):
@@ -28,9 +30,15 @@ def objects_in(value):
             yield from objects_in(item)
 
 
-def tool_name(request):
-    names = (it.get("name") for it in objects_in(request.get("tools")))
-    return next((it for it in names if isinstance(it, str) and it.endswith(TOOL)), None)
+def tools_in(request):
+    """Those that the client offers, and those that the model has searched for."""
+    found = (it["tools"] for it in request.get("input", []) if "tools" in it)
+    return [tool for tools in (request.get("tools", []), *found) for tool in tools]
+
+
+def name_in(tools, wanted=TOOL):
+    names = (it.get("name") for it in objects_in(tools))
+    return next((it for it in names if isinstance(it, str) and it.endswith(wanted)), None)
 
 
 def seen(content):
@@ -53,26 +61,24 @@ class Anthropic:
 
     def results(request):
         blocks = objects_in(request["messages"])
-        return [seen(it["content"]) for it in blocks if it.get("type") == "tool_result"]
+        return [seen(it["content"]) for it in blocks if "_call_" in it.get("tool_use_id", "")]
 
-    def events(request, number, arguments):
+    def events(tools, number, arguments):
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
         yield {"type": "message_start", "message": {**message, "model": "mock", "usage": usage}}
         if arguments:
-            block = {
-                "type": "tool_use",
-                "id": f"toolu_{number}",
-                "name": tool_name(request),
-                "input": {},
-            }
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+            kind, name, given = "call", name_in(tools), arguments
+            if not name:
+                kind, name, given = "search", "ToolSearch", {"query": TOOL, "max_results": 5}
+            block = {"type": "tool_use", "id": f"toolu_{kind}_{number}", "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
         yield {"type": "content_block_start", "index": 0, "content_block": block}
         yield {"type": "content_block_delta", "index": 0, "delta": delta}
         yield {"type": "content_block_stop", "index": 0}
-        reason = {"stop_reason": "tool_use" if arguments else "end_turn"}
+        reason = {"stop_reason": "tool_use" if "name" in block else "end_turn"}
         yield {"type": "message_delta", "delta": reason, "usage": usage}
         yield {"type": "message_stop"}
 
@@ -84,8 +90,8 @@ class Google:
         turns = (it["parts"] for it in request["contents"])
         return [seen(it) for it in turns if any("functionResponse" in part for part in it)]
 
-    def events(request, number, arguments):
-        call = {"functionCall": {"name": tool_name(request), "args": arguments}}
+    def events(tools, number, arguments):
+        call = {"functionCall": {"name": name_in(tools), "args": arguments}}
         content = {"role": "model", "parts": [call if arguments else {"text": "Done."}]}
         yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
@@ -97,19 +103,18 @@ class OpenAI:
         items = request["input"]
         return [seen(it["output"]) for it in items if it.get("type") == "function_call_output"]
 
-    def events(request, number, arguments):
-        text = {"type": "output_text", "text": "Done."}
-        item = {"type": "message", "role": "assistant", "content": [text]}
-        if arguments:
-            item = {
-                "type": "function_call",
-                "call_id": f"call_{number}",
-                "name": tool_name(request),
-            }
-            item["arguments"] = json.dumps(arguments)
-            for group in request["tools"]:
-                if group["type"] == "namespace" and tool_name(group):
-                    item["namespace"] = group["name"]
+    def events(tools, number, arguments):
+        call = {"call_id": f"call_{number}"}
+        if not arguments:
+            text = {"type": "output_text", "text": "Done."}
+            item = {"type": "message", "role": "assistant", "content": [text]}
+        elif name := name_in(tools):
+            group = next(it["name"] for it in tools if name_in(it))
+            call |= {"namespace": group, "name": name, "arguments": json.dumps(arguments)}
+            item = {"type": "function_call", **call}
+        else:
+            call |= {"execution": "client", "arguments": {"query": TOOL}}
+            item = {"type": "tool_search_call", **call}
         yield {"type": "response.created", "response": {"id": f"resp_{number}"}}
         yield {"type": "response.output_item.done", "item": item}
         yield {"type": "response.completed", "response": {"id": f"resp_{number}"}}
@@ -122,17 +127,17 @@ class Handler(BaseHTTPRequestHandler):
         api = next((it for it in (Anthropic, Google, OpenAI) if path.endswith(it.path)), None)
         if api is None:
             return self.send_error(404)
-        calls, results = self.server.calls, self.server.results
+        calls, results, tools = self.server.calls, self.server.results, tools_in(request)
+        # As each was first sent: clients shorten the earlier ones later.
+        results += api.results(request)[len(results) :]
+        number = next(self.server.numbers)
         # A client also asks for such things as a title, and offers no tools then.
-        is_offered = tool_name(request) is not None
-        if is_offered:
-            # As each was first sent: clients shorten the earlier ones later.
-            results += api.results(request)[len(results) :]
-        arguments = calls[len(results)] if is_offered and len(results) < len(calls) else None
+        goes_on = tools and len(results) < len(calls) and number < MAX_REQUESTS
+        arguments = calls[len(results)] if goes_on else None
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in api.events(request, len(results), arguments):
+        for event in api.events(tools, number, arguments):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
@@ -142,7 +147,7 @@ def main(plan):
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
     with ThreadingHTTPServer(("127.0.0.1", PORT), Handler) as server:
-        server.calls, server.results = plan["calls"], []
+        server.calls, server.results, server.numbers = plan["calls"], [], itertools.count()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
         subprocess.run(plan["command"], check=True, timeout=plan["timeout"], **streams)

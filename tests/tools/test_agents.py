@@ -52,9 +52,6 @@ AGENTS = {
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
-            # The mock does not search for tools, so they must be in its first request.
-            "ENABLE_TOOL_SEARCH": "false",
-            "MCP_CONNECTION_NONBLOCKING": "false",
         },
         {},
     ),
@@ -153,7 +150,7 @@ def test_it_sees_a_refusal(session):
 
 def test_long_answers_arrive_as_the_hub_cut_them(session):
     long, failed = (answer_in(session[1][name]) for name in ("long", "failed"))
-    assert failed["error"]["type"] == "AttributeError" and "`Rectangle`" in failed["hint"]
+    assert failed["error"]["type"] == "AttributeError" and "Nearest: Rectangle" in failed["hint"]
     for answer in (long, failed):
         for stream in ("stdout", "stderr"):
             kept = answer[stream].removesuffix("[truncated]")
