@@ -119,7 +119,7 @@ def make_home(user, folder):
 
     shutil.rmtree(folder / "home", ignore_errors=True)
     for name, content in files_in(user.path, LEFT_OUT).items():
-        keep(folder / "home" / name, content)
+        keep(folder / "home" / name, content, gzipped=len(content) > GZIP_ABOVE_BYTES)
     keep(folder / "release.json", json.dumps(facts(user), indent=2).encode() + b"\n")
 
 
@@ -169,10 +169,10 @@ def make_bridge(user, folder):
     keep(folder / file.name, file.read_bytes())
 
 
-def keep(path, content):
+def keep(path, content, gzipped=False):
     for private in (CHECKOUT, Path.home(), socket.gethostname()):
         assert not holds(content, str(private).encode()), f"{path} would hold {private}"
-    if len(content) > GZIP_ABOVE_BYTES:
+    if gzipped:
         path, content = path.with_name(path.name + ".gz"), gzip.compress(content, mtime=0)
     put(path, content)
 

@@ -14,7 +14,7 @@ RELEASES = sorted((CHECKOUT / "tests/fixtures").glob("release-*"))
 #: In a release's folder: a packed module, and the public key that it is signed with.
 SIGNED, SIGNER = "signed.lmm", "signer.pub"
 #: The files whose paths must lead to the thawed copy.
-WITH_PATHS = ("setup/record.json", "index.json", "written-once.json")
+WITH_PATHS = ("/config.toml", "setup/record.json", "index.json", "written-once.json")
 #: Release 0.1 was frozen without a `release.json`.
 FIRST_FACTS = {
     "bridge_version": "0.1.0",
