@@ -194,6 +194,29 @@ def test_the_copy_of_the_token_is_private_current_and_out_of_every_root(home, tm
     assert "belongs to the hub" in home.cli("allow", home.path / ".var", "--write").stderr
 
 
+@pytest.mark.parametrize("existing", [".var/app", ".var/app/org.example.Sketch/config"])
+def test_an_instance_that_is_older_than_the_copy_cannot_read_it(home, sketch, existing):
+    put(home.path / FLATPAK, "#!/bin/sh\n", 0o755)
+    (home.path / existing).mkdir(parents=True)
+    home.configure({"inkscape": {}}, security={"extra_read_roots": [home.path]})
+    with home.serve() as hub:
+        assert hub.execute("inkscape", "result = 1")["result"] == 1
+        assert "copy the token" in install(home, "--window").stdout
+        answer = hub.execute("inkscape", f"open({str(home.path / COPY)!r})")
+        assert answer["status"] == "error" and answer["error"]["type"] == "PermissionError"
+
+
+def test_a_write_root_stays_whole_and_gets_no_copy(home, sketch):
+    put(home.path / FLATPAK, "#!/bin/sh\n", 0o755)
+    (root := (home.path / COPY).parents[2]).mkdir(parents=True)
+    home.configure({"inkscape": {}}, security={"extra_write_roots": [root]})
+    assert run(home, "inkscape", f"open({str(root / 'new')!r}, 'w')")["status"] == "ok"
+    assert "--write --remove" in install(home, "--window").stderr
+    assert not (home.path / COPY).exists()
+    home.cli("allow", root, "--write", "--remove", check=True)
+    assert "copy the token" in install(home, "--window").stdout
+
+
 def test_a_wrapper_is_run_for_its_version_only_as_consent_says(home, tmp_path, sketch):
     def consent():
         rights = json.loads(home.cli("module", "inspect", sketch, "--json").stdout)["rights"]

@@ -1,6 +1,6 @@
 //! The files and settings that make an application start its bridge.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -11,8 +11,8 @@ use crate::config::App;
 use crate::config::document::{KeyPath, Syntax};
 use crate::package::desktop::VERSION;
 use crate::package::{Catalog, fill};
-use crate::policy::{Policy, ThisMachine, exposure};
-use crate::text::quoted;
+use crate::policy::{Policy, ThisMachine, exposure, write_root_over};
+use crate::text::{quoted, shell_word};
 use crate::user::{Paths, token_copies};
 
 /// What stands for the target's module in the record of `setup`.
@@ -30,6 +30,7 @@ pub fn edits(policy: &Policy, found: &Installation) -> Result<Vec<PlannedEdit>> 
     }
     let (mut edits, mut settings) = (Vec::new(), app.bridge_settings(&policy.paths));
     if let Some(copy) = token_copy(found.wrapper.as_ref(), &policy.paths) {
+        check_out_of_reach(policy, &copy)?;
         settings.token_path = Some(copy.clone());
         edits.push(copy_of_token(owner(app), copy, &policy.paths));
     }
@@ -86,6 +87,21 @@ pub fn renew_token_copies(catalog: &Catalog, paths: &Paths) -> Result<Vec<PathBu
         }
     }
     Ok(renewed)
+}
+
+/// A program that is running keeps its roots, and could read a copy that appears in one.
+fn check_out_of_reach(policy: &Policy, copy: &Path) -> Result<()> {
+    let mut apps = policy.config.apps.iter();
+    match apps.find_map(|app| write_root_over(copy, app, &ThisMachine)) {
+        Some(root) => bail!(
+            "{} needs a copy of the token at {}, where scripts could read it. Allow a narrower \
+             folder in place of this one: libremodular-mcp allow {} --write --remove",
+            policy.manifest().title,
+            copy.display(),
+            shell_word(root)
+        ),
+        None => Ok(()),
+    }
 }
 
 fn copy_of_token(owner: Owner, path: PathBuf, paths: &Paths) -> PlannedEdit {

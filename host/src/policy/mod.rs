@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use forbidden::{forbidden, may_offer, outside_policy};
 pub use machine::ThisMachine;
 pub use rights::{Folder, Purpose, Rights, decide};
-pub use roots::{Judge, exposure};
+pub use roots::{Judge, exposure, write_root_over};
 
 use crate::config::{App, Config};
 use crate::package::Manifest;

@@ -7,11 +7,11 @@ use libremodular_sys::folders::comparable;
 use libremodular_sys::sandbox::{IS_OFFERED, Sandbox, max_version};
 
 use super::machine::Machine;
-use super::roots::Judge;
+use super::roots::{Judge, write_root_over};
 use super::{endpoint, programs};
 use crate::config::{App, Config};
 use crate::package::manifest::Program;
-use crate::user::Paths;
+use crate::user::{Paths, token_copies};
 
 /// Where fontconfig looks under a home folder.
 const FONT_FOLDERS: [&str; 2] = [".fonts", ".local/share/fonts"];
@@ -62,12 +62,15 @@ pub enum Purpose {
 /// A pure function of its arguments. `config` holds every target's settings, manifest and grant.
 pub fn decide(app: &App, config: &Config, paths: &Paths, machine: &dyn Machine) -> Rights {
     let (manifest, target) = (&app.module.manifest, &app.name);
-    let protected = paths.protected();
+    // A copy of the token may be made while a program runs, though never in a write root.
+    let mut hidden = token_copies::places(&paths.home, |folder| machine.entries(folder));
+    hidden.retain(|place| write_root_over(place, app, machine).is_none());
+    hidden.extend(paths.protected());
     // All that is started for it is the user's own application, to ask for its version.
     let is_only_asked = app.socket_port().is_some() && app.module.is_bundled();
     let mut rights = Rights {
         is_confined: config.security.confine && (IS_OFFERED || !is_only_asked),
-        hidden: protected.iter().map(|it| machine.route(it).end).collect(),
+        hidden: hidden.iter().map(|it| machine.route(it).end).collect(),
         ..Rights::default()
     };
     let mut wanted = Vec::new();

@@ -6,7 +6,7 @@ use libremodular_sys::folders::{Route, lies_in};
 
 use super::Purpose;
 use super::machine::Machine;
-use crate::config::Config;
+use crate::config::{App, Config};
 use crate::user::Paths;
 
 /// Judges one folder against the hub's own files and against what every target can write.
@@ -86,4 +86,14 @@ pub fn exposure(
             ))
         }
     })
+}
+
+/// The write root of `app` that holds `path`.
+pub fn write_root_over<'a>(
+    path: &Path,
+    app: &'a App,
+    machine: &dyn Machine,
+) -> Option<&'a PathBuf> {
+    let mut roots = app.roots.write.iter();
+    roots.find(|root| lies_in(&machine.route(path).end, &machine.route(root).end))
 }

@@ -17,9 +17,24 @@ pub fn of_snap(own_folder: &Path) -> PathBuf {
     own_folder.join("common").join(FOLDER).join("token")
 }
 
+/// Wherever `setup` may put one. `entries` lists a folder.
+pub fn places(home: &Path, entries: impl Fn(&Path) -> Vec<PathBuf>) -> Vec<PathBuf> {
+    let folders = |kind| {
+        let parent = home.join(kind);
+        // It stands for the applications that are not installed yet.
+        let later = parent.join("any");
+        entries(&parent).into_iter().chain([later])
+    };
+    let flatpaks = folders(FLATPAKS).map(|it| of_flatpak(&it));
+    let snaps = folders(SNAPS).map(|it| of_snap(&it));
+    flatpaks.chain(snaps).collect()
+}
+
 pub fn existing(home: &Path) -> Vec<PathBuf> {
-    let folders = |kind| home.join(kind).read_dir().into_iter().flatten().flatten();
-    let flatpaks = folders(FLATPAKS).map(|it| of_flatpak(&it.path()));
-    let copies = flatpaks.chain(folders(SNAPS).map(|it| of_snap(&it.path())));
-    copies.filter(|it| it.exists()).collect()
+    let mut copies = places(home, |folder| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.map(|it| it.path()).collect()
+    });
+    copies.retain(|it| it.exists());
+    copies
 }
