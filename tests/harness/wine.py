@@ -1,25 +1,43 @@
 """A throwaway user of the hub for Windows: under Wine, or on Windows itself."""
 
 import atexit
+import contextlib
 import functools
 import itertools
+import ntpath
 import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from .home import BINARIES, CHECKOUT, Home
 
 ON_WINDOWS = os.name == "nt"
 WINE = CHECKOUT / "scripts/wine"
 LOCAL = "AppData/Local/libremodular-mcp"
+#: Whichever test comes first waits for the toolchain and the build.
+MARKS = [pytest.mark.wine, pytest.mark.outside, pytest.mark.timeout(2400)]
+INSTALLED = {"Inkscape": "Inkscape", "Blender": "Blender Foundation/Blender 4.5"}
+OURS = ("libremodular", "python.exe", "blender.exe", "inkscape.exe")
+
+
+@functools.cache
+def programs():
+    return subprocess.check_output(["nice", WINE, "--build"], text=True).strip()
+
+
+@functools.cache
+def applications(*options):
+    script = CHECKOUT / "scripts/install-windows-applications"
+    return Path(subprocess.check_output([script, *options], text=True).strip())
 
 
 @functools.cache
 def prefix():
     """Wine's C: drive and registry. One serves all tests, because it is slow to make."""
-    subprocess.run([WINE, "--build"], check=True, stdout=subprocess.DEVNULL)
     folder = Path(tempfile.mkdtemp(prefix="libremodular-wine-"))
     environment = {**os.environ, "WINEPREFIX": str(folder)}
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
@@ -50,7 +68,7 @@ class WindowsHome(Home):
             (self.path,) = (it.parent for it in prefix().glob("drive_c/users/*/AppData"))
             passed = ("HOME", "PATH", "XDG_CACHE_HOME")
             self.env = {name: os.environ[name] for name in passed if name in os.environ}
-            self.env["WINEPREFIX"] = str(prefix())
+            self.env.update(WINEPREFIX=str(prefix()), LIBREMODULAR_WINDOWS_PROGRAMS=programs())
             self._empty()
         self.local = self.path / LOCAL
         self.config_path = self.path / "AppData/Roaming/libremodular-mcp/config.toml"
@@ -66,6 +84,27 @@ class WindowsHome(Home):
     def command(self, program):
         return [BINARIES / f"{program}.exe"] if ON_WINDOWS else [WINE, program]
 
+    def install(self, name):
+        """Puts Inkscape or Blender where its installer would. Only under Wine."""
+        source = applications(*["--blender"] * (name == "Blender")) / name
+        place = prefix() / "drive_c/Program Files" / INSTALLED[name]
+        place.parent.mkdir(exist_ok=True)
+        if not place.exists():
+            place.symlink_to(source)
+
+    def processes(self):
+        """The programs that run in Wine's prefix, by their ids on Linux, without Wine's own."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                name = ntpath.basename(
+                    os.fsdecode((folder / "cmdline").read_bytes().split(b"\0")[0])
+                )
+                variables = (folder / "environ").read_bytes().split(b"\0")
+                if os.fsencode(f"WINEPREFIX={prefix()}") in variables and name.startswith(OURS):
+                    found[int(folder.name)] = name
+        return found
+
     def short_path(self, path):
         """With names of eight letters at most, as every file has beside its own."""
         line = ["cmd", "/c", "for", "%I", "in", "(", windows_path(path), ")", "do", "@echo", "%~sI"]
@@ -76,6 +115,11 @@ class WindowsHome(Home):
         """All but the compiled modules, which take this build long to make."""
         local = self.path / LOCAL
         cached = [it for it in local.glob("cache/*") if it.name != "compiled"]
-        for folder in [*self.path.glob("AppData/Roaming/*"), local / "data", local / "state", *cached]:
+        for folder in [
+            *self.path.glob("AppData/Roaming/*"),
+            local / "data",
+            local / "state",
+            *cached,
+        ]:
             if folder.name != "Microsoft":
                 shutil.rmtree(folder, ignore_errors=True)

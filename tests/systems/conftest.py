@@ -1,22 +1,12 @@
 """One user on each system that cannot confine a program, with a plain Python as the application."""
 
-import functools
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, Home
+from harness import Home
 from harness.home import IS_PORTABLE
-from harness.wine import ON_WINDOWS, WindowsHome, windows_path
-
-
-@functools.cache
-def windows_python():
-    script = CHECKOUT / "scripts/install-windows-applications"
-    folder = Path(subprocess.check_output([script], text=True).strip())
-    return windows_path(folder / "Inkscape/bin/python.exe")
+from harness.wine import ON_WINDOWS, WindowsHome, applications, windows_path
 
 
 @pytest.fixture
@@ -27,5 +17,6 @@ def home(tmp_path):
         home.native, home.python = str, sys.executable
     else:
         home = WindowsHome(tmp_path)
-        home.native, home.python = windows_path, sys.executable if ON_WINDOWS else windows_python()
+        python = sys.executable if ON_WINDOWS else applications() / "Inkscape/bin/python.exe"
+        home.native, home.python = windows_path, windows_path(python)
     return home

@@ -11,6 +11,9 @@ import pytest
 from harness import CHECKOUT, PATIENCE_S, free_port, listens, wait_until
 from harness.home import IS_PORTABLE
 from harness.modules import WITNESS, append, copy, edit, socket_mode
+from harness.wine import MARKS
+
+pytestmark = [] if IS_PORTABLE else MARKS
 
 MORE_MANIFEST = """
 [operations.checkpoint]

@@ -6,7 +6,9 @@ import stat
 import pytest
 
 from harness import free_port, wait_until
-from harness.wine import ON_WINDOWS, WindowsHome, windows_path
+from harness.wine import MARKS, ON_WINDOWS, WindowsHome, windows_path
+
+pytestmark = MARKS
 
 
 @pytest.fixture
@@ -26,9 +28,9 @@ def test_it_keeps_its_files_in_the_users_profile_and_says_what_it_cannot_do(home
     assert len(home.token) == 64
     assert [line["tool"] for line in home.audit_lines()] == ["get_state"] * 2
     if not ON_WINDOWS:
-        # Wine turns the access list into a mode.
+        # Wine turns the access list into a mode, where the group stands for the administrators.
         for folder in (home.config_path.parent, home.local):
-            assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+            assert not folder.stat().st_mode & stat.S_IRWXO
 
     checks = json.loads(home.cli("doctor", "--json").stdout)["checks"]
     found = {it["check"]: it for it in checks}
@@ -80,3 +82,16 @@ def test_no_spelling_makes_the_hubs_own_folder_a_root(home, spell):
     done = home.cli("allow", spell(windows_path(home.config_path.parent)), "--write")
     assert done.returncode == 1 and "belongs to the hub" in done.stderr
     assert home.config_path.read_bytes() == before
+
+
+def test_a_signed_file_is_added_and_an_endpoint_is_refused_with_the_reason(home, tmp_path):
+    def run(*words):
+        return home.cli("module", *words, cwd=tmp_path, check=True).stdout
+
+    run("new", "player", "--kind", "socket")
+    run("keygen", "key")
+    run("pack", "player", "--key", "key", "--out", "player.lmm")
+    assert "signed" in run("add", "player.lmm", "--yes").lower()
+    home.configure({"player": {"socket": windows_path(tmp_path / "socket")}})
+    doctor = home.cli("doctor")
+    assert doctor.returncode == 1 and "Use the module on Linux or macOS" in doctor.stdout

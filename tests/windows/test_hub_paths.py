@@ -6,7 +6,9 @@ import pytest
 from PIL import Image
 
 from harness import faulty, free_port
-from harness.wine import WindowsHome, windows_path
+from harness.wine import MARKS, WindowsHome, windows_path
+
+pytestmark = MARKS
 
 MANIFEST = """
 format = 1
@@ -42,13 +44,16 @@ def bench(tmp_path_factory):
     }
     home.configure({"faulty": {"port": free_port(), **roots}})
     with home.serve() as hub:
+        hub.execute("faulty", "[]", timeout_s=200)
         yield home, hub, root
 
 
 def test_a_module_uses_ordinary_names(bench):
     home, hub, _ = bench
     steps = [["write", "a b/Zoë.console", "1"], ["write", "x", "2"], ["rename", "x", "a b/com10"]]
-    answer = hub.execute("faulty", json.dumps([*steps, ["write", "a b/com10", "3"], ["read", "no"]]))
+    answer = hub.execute(
+        "faulty", json.dumps([*steps, ["write", "a b/com10", "3"], ["read", "no"]])
+    )
     assert "no such file" in answer["reason"]
     written = {it.name: it.read_text() for it in (home.work_dir("faulty") / "a b").iterdir()}
     assert written == {"Zoë.console": "1", "com10": "3"}
@@ -119,7 +124,11 @@ def test_a_picture_is_shown_from_a_root_and_never_from_the_hubs_folders(bench):
         Image.new("RGB", (8, 8), "red").save(file)
     spelled = windows_path(root / "deep/red.png")
     for words in (spelled, spelled.upper(), spelled.replace("\\", "/")):
-        assert hub.state("faulty", file=words).picture.convert("RGB").getpixel((0, 0)) == (255, 0, 0)
+        assert hub.state("faulty", file=words).picture.convert("RGB").getpixel((0, 0)) == (
+            255,
+            0,
+            0,
+        )
 
     spelled = windows_path(own)
     dotted = spelled.replace("libremodular-mcp", "libremodular-mcp.")
