@@ -154,6 +154,6 @@ make_zip() {
     local file=$out/$name-$version-x86_64-windows.zip
     # zip would add to an archive that is there.
     rm -f "$file"
-    (cd "$windows/.." && zip -9 --quiet --recurse-paths -X "$file" "$(basename "$windows")")
+    (cd "$windows/.." && zip --quiet --recurse-paths -X "$file" "$(basename "$windows")")
     echo "$file"
 }

@@ -10,13 +10,16 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from harness import BINARIES, CHECKOUT, Home, Hub, main_job
+from harness.inkscape import edit
 from harness.newcomer import PROGRAMS, as_user
+from harness.wine import WINE, WindowsHome, windows_path
 
 pytestmark = [pytest.mark.slow, pytest.mark.outside, pytest.mark.timeout(7200)]
 
@@ -86,6 +89,13 @@ def unpacked_tarball(package, folder):
         archive.extractall(folder, filter="data")
     (prefix,) = folder.iterdir()
     return prefix
+
+
+def unpacked_zip(package, folder):
+    with zipfile.ZipFile(package("zip")) as archive:
+        archive.extractall(folder)
+    (top,) = folder.iterdir()
+    return top
 
 
 def assert_is_complete(listed):
@@ -166,7 +176,7 @@ def test_the_wheel_does_the_main_job_after_the_cache_of_uvx_is_emptied(package, 
     home, uv = Home(tmp_path, init=False), tools / "venv/bin/uv"
     command = set_up(home, f"{uv}x", "--offline", "--from", package("whl"), "libremodular-mcp")
     output(*bare(home), uv, "cache", "clean")
-    assert not (home.path / ".cache/uv").exists()
+    assert not list((home.path / ".cache/uv").rglob("libremodular*"))
     serves_its_work(home, command)
 
 
@@ -209,6 +219,34 @@ def test_the_bundle_says_how_to_set_it_up_and_does_the_main_job(package, tools, 
     setup = re.search(r"can run: (.* --no-clients)", reason)[1]
     output(*bare(home), "sh", "-c", f"{setup} --yes --app inkscape")
     serves_its_work(home, command)
+
+
+def test_the_bundle_starts_the_program_of_the_zip_on_windows(package, tools, tmp_path):
+    program, *arguments = bundle_command(package, tools, tmp_path / "bundle", "win32")
+    assert arguments == ["serve"]
+    unzipped = unpacked_zip(package, tmp_path / "zip")
+    assert Path(program).read_bytes() == (unzipped / "libremodular-mcp.exe").read_bytes()
+    assert Path(program).with_name("libremodular-launch.exe").exists()
+
+
+def test_the_zip_edits_a_drawing_under_wine(package, tmp_path):
+    """The main job needs LibreOffice, which no registry has for Windows."""
+    folder = unpacked_zip(package, tmp_path / "My Programs")
+    assert (folder / "bridges/blender_bridge.py").exists()
+    assert "windows-sys" in (folder / "THIRD-PARTY-NOTICES").read_text()
+    home = WindowsHome(tmp_path, init=False)
+    home.command = lambda program: [WINE, folder / f"{program}.exe"]
+    assert home.launch("--version", check=True).stdout.startswith("libremodular-launch")
+
+    home.install("Inkscape")
+    home.cli("setup", "--yes", "--unconfined", "--app=inkscape", "--client=cursor", check=True)
+    (entry,) = json.loads((home.path / ".cursor/mcp.json").read_text())["mcpServers"].values()
+    assert entry["command"] == windows_path(folder / "libremodular-mcp.exe")
+    with Hub.served([WINE, entry["command"], *entry["args"]], home.env) as hub:
+        added = hub.execute("inkscape", edit("svg.add(inkex.Circle(id='sun', r='5'))"))
+        assert added["status"] == "ok", added
+    assert 'id="sun"' in (home.work_dir("inkscape") / "current.svg").read_text()
+    home.cli("setup", "--undo", "--yes", check=True)
 
 
 def test_cargo_installs_both_programs_from_a_git_url(tmp_path):

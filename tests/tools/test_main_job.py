@@ -25,7 +25,11 @@ def in_debian13(home):
     [
         pytest.param(main_job.PYTHON, 0o644, here, id="python"),
         pytest.param(
-            main_job.TYPESCRIPT, 0o664, in_debian13, id="typescript-debian13", marks=pytest.mark.slow
+            main_job.TYPESCRIPT,
+            0o664,
+            in_debian13,
+            id="typescript-debian13",
+            marks=pytest.mark.slow,
         ),
     ],
 )
