@@ -50,7 +50,7 @@ def test_a_script_that_fails_changes_nothing_and_leaves_no_process(bench, ending
     file = home.work_dir("inkscape") / "current.svg"
     worker = hub.execute("inkscape", "import os; result = os.getppid()")["result"]
     before = file.read_bytes()
-    limit = {"timeout_s": 15} if status == "timeout" else {}
+    limit = {"timeout_s": 25} if status == "timeout" else {}
     answer = hub.execute("inkscape", edit(ADD.format("half")) + ending, **limit)
     assert answer["status"] == status and words in str(answer), answer
     assert file.read_bytes() == before
