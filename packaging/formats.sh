@@ -10,21 +10,19 @@ licence="MIT OR Apache-2.0"
 notices=(LICENSE-APACHE LICENSE-MIT THIRD-PARTY-NOTICES)
 
 make_deb() {
-    local root=$scratch/deb architecture depends file
+    local root=$scratch/deb architecture file
     architecture=$(dpkg --print-architecture)
     file=$out/${name}_${version}_$architecture.deb
-    mkdir -p "$scratch/debian" "$root/DEBIAN"
+    mkdir -p "$root/DEBIAN"
     cp -a "$usr" "$root"
-    # dpkg-shlibdeps insists on this file, and needs nothing from it.
-    touch "$scratch/debian/control"
-    depends=$(cd "$scratch" && dpkg-shlibdeps -O "$root"/usr/bin/* | sed 's/^shlibs:Depends=//')
+    # dpkg-shlibdeps would ask for a newer C library: this machine's has moved its symbols.
     cat >"$root/DEBIAN/control" <<CONTROL
 Package: $name
 Version: $version
 Architecture: $architecture
 Maintainer: $(git log -1 --format='%an <%ae>' 2>/dev/null || echo "$authors")
 Installed-Size: $(du -sk "$usr" | cut -f1)
-Depends: $depends
+Depends: libc6 (>= $glibc)
 Recommends: $(printf '%s, ' "${inkscape_packages[@]}" | sed 's/, $//')
 Suggests: blender, gimp (>= 3), krita, libreoffice, python3-uno, libreoffice-script-provider-python
 Section: graphics
