@@ -34,6 +34,7 @@ pub mod package {
     pub mod manifest;
     mod placeholder;
     pub mod protocol;
+    mod systems;
     mod validate;
     mod validate_desktop;
     mod validate_protocol;
@@ -49,6 +50,7 @@ mod text;
 #[path = "../../host/src/user"]
 mod user {
     mod paths;
+    mod token_copies;
 
     pub use paths::FOLDER;
 }

@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
 use libremodular_sdk::{
-    Connection, Failure, Grants, Outcome, Process, Result, Script, ScriptError, Socket, Value, connect, log, serde_json,
+    Connection, Failure, Grants, Outcome, Process, Result, Script, ScriptError, Socket, Value,
+    connect, log, serde_json,
 };
 
 static KEPT: Mutex<Option<Script>> = Mutex::new(None);
