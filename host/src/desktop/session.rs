@@ -11,7 +11,7 @@ use super::running::Running;
 use super::settings_folders::token_copy;
 use crate::instance::{Programs, Unpacked};
 use crate::package::desktop::Step;
-use crate::package::fill;
+use crate::package::{THIS_SYSTEM, fill};
 use crate::policy::wrapper::Wrapper;
 use crate::text::random_hex;
 use libremodular_sys::private_file;
@@ -112,6 +112,11 @@ impl Request<'_> {
         let beside = program.parent().map(Path::to_owned).into_iter();
         let path = env::join_paths(beside.chain(env::split_paths(&inherited)))?;
         command.env("PATH", path);
+        // With no locale at all, that Python cannot name a file with an accent.
+        let is_unset = |name: &&str| env::var_os(name).is_none_or(|it| it.is_empty());
+        if THIS_SYSTEM == "linux" && ["LC_ALL", "LC_CTYPE", "LANG"].iter().all(is_unset) {
+            command.env("LANG", "C.UTF-8");
+        }
         // These win over what an older add-on or another bridge file has built in.
         command.env(MARK, unique);
         let token = token_copy(self.wrapper.as_ref(), paths).unwrap_or_else(|| paths.token());
