@@ -269,7 +269,7 @@ def test_a_page_keeps_going_after_a_broken_item_and_says_how_to_get_more(app):
 def test_operations_answer_whatever_goes_wrong(app):
     wire = app.connect()
     assert wire.call("odd")["body"] == [None, "?", "range(0, 2)"]
-    assert wire.call("exit")["message"] == "SystemExit: gone"
+    assert wire.call("exit")["message"].startswith("SystemExit: gone (bridge/__init__.py, line ")
     assert "too large" in wire.call("picture", size=33 << 20)["message"]
     assert wire.call("unheard-of")["why"] == "unavailable"
     assert wire.run(EDIT, target="absent")["message"] == "open a list first"

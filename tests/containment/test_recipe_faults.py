@@ -9,11 +9,30 @@ from harness.faulty import Bench
 
 FIT = {"word": "a", "count": 3}
 SCRIPTED = ["filed", "session"]
+RECIPES = r"""
+[recipes.typed]
+program = "shell"
+args = ["-c", "echo \"$1\" $COUNT; exec cat", "sh", "{word}"]
+env = { COUNT = "{count}" }
+arguments = { word = { type = "identifier" }, count = { type = "integer", min = 1, max = 9 } }
+
+# These two count their scripts in the file `ran`, and print them.
+[recipes.filed]
+program = "shell"
+args = ["-c", "printf x >>ran; cat \"$1\"", "sh", "{script}"]
+script_file = "orders"
+
+[recipes.session]
+program = "shell"
+args = ["-s", "{script}"]
+script_file = "orders"
+session = "printf x >>ran; cat \"$1\"; echo {mark} 0"
+"""
 
 
 @pytest.fixture(scope="module")
 def warm(tmp_path_factory):
-    with Bench.served(Home(tmp_path_factory.mktemp("recipes"))) as bench:
+    with Bench.served(Home(tmp_path_factory.mktemp("recipes")), more_manifest=RECIPES) as bench:
         yield bench
 
 

@@ -149,6 +149,9 @@ def test_no_text_in_a_bundled_manifest_is_left_out_of_its_rights(home):
     for name in listed(home):
         manifest = json.loads(home.cli("module", "inspect", name, "--json").stdout)["manifest"]
         del manifest["guard"]
+        # Only this system's command is shown.
+        for program in manifest["programs"].values():
+            program.pop("install_with", None)
         text = home.cli("module", "inspect", name).stdout
         for key, value in strings(manifest):
             words = re.findall(r"\w+", value)

@@ -112,7 +112,7 @@ def test_keys_as_an_editor_or_a_mailer_saves_them(home, package, key):
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b" \r\n\r\n"))
     assert (file := pack(home, package, key)).read_bytes() == clean
     (bare := key.with_name("bare")).write_text(line)
-    for trusted in (public(key), bare, key_line(key)):
+    for trusted in (public(key), bare, line):
         assert "a trusted key" in home.cli("module", "add", file, "--trust", trusted).stdout
 
 
