@@ -99,11 +99,12 @@ def test_a_folder_in_the_documents_place_keeps_its_files(drawing):
     assert list(drawing.folder.glob("moved-*/mine"))
 
 
-def test_a_killed_worker(drawing):
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_worker(drawing, ending):
     call = start_stuck(drawing)
-    os.kill(drawing.processes("python3")[0], signal.SIGKILL)
+    os.kill(drawing.processes("python3")[0], ending)
     answer = drawing.hub.answer(call)
-    assert answer["status"] != "ok" and answer["rollback"] == "complete"
+    assert answer["status"] not in ("ok", "timeout") and answer["rollback"] == "complete"
     assert answer["stdout"] in ("", "stuck\n")
     assert_as_before(drawing)
 

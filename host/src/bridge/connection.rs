@@ -171,6 +171,11 @@ impl Connection {
             self.follow(call).await
         };
         if let Ok(ended) = call.clock.within(exchange).await {
+            let mut record = call.record();
+            // No interrupt was sent, so it was not for want of time.
+            if matches!(record.progress, ScriptProgress::Stopped) {
+                record.progress = ScriptProgress::Lost("the application was told to end".into());
+            }
             return ended;
         }
         call.report("stopping the script");
