@@ -146,6 +146,27 @@ def test_a_camera_is_looked_through(blender):
 
 
 @headless
+def test_a_preview_leaves_out_subdivision_only_where_there_is_much(blender):
+    plain = see(blender, max_size=96).tobytes()
+    blender.run("bpy.data.objects['Cube'].modifiers.new('Smooth', 'SUBSURF')")
+    assert "Subdivision" not in told(blender.look(max_size=96))
+    smooth = see(blender, max_size=96).tobytes()
+    assert smooth != plain
+    blender.run("""
+bpy.ops.mesh.primitive_grid_add(x_subdivisions=250, y_subdivisions=200, location=(0, 0, 500))
+modifier = bpy.context.object.modifiers.new("Smooth", "SUBSURF")
+modifier.show_viewport = False
+""")
+    wait_until_all_saved(blender)
+    assert "Multiresolution, which are on 50,006 faces" in told(blender.look(max_size=96))
+    assert see(blender, max_size=96).tobytes() == plain
+    assert unsaved_scripts(blender) == 0
+    assert blender.run("result = bpy.context.scene.render.use_simplify") is False
+    blender.run("bpy.data.objects['Grid'].hide_render = True")
+    assert see(blender, max_size=96).tobytes() == smooth
+
+
+@headless
 def test_what_is_not_there_is_refused_with_what_is(blender):
     blender.run(BALLS + RED_RISES + "scene.camera = None")
     for choice, advice in (

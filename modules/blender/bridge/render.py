@@ -22,6 +22,12 @@ CYCLES_SAMPLES = 4
 SKY = (0.6, 0.6, 0.6)
 #: Enough to see through glass; more only adds time.
 CYCLES_BOUNCES = 3
+#: A render subdivides anew, at up to 40 kB a face. Much more would pass the usual memory limit.
+MAX_SUBDIVIDED_FACES = 50_000
+UNDIVIDED = (
+    "The preview leaves out Subdivision and Multiresolution, which are on {faces:,} faces here "
+    "and could use up the memory. Shapes look coarser than in a render."
+)
 BLANK = (
     "The picture is blank: nothing that renders is in view. Empties, armatures, loose edges, "
     "curves with no bevel and what is hidden from renders are not drawn."
@@ -39,6 +45,10 @@ def preview(request: Request) -> Reply:
             _use_workbench(cleanup, scene)
         else:
             _use_cycles(cleanup, scene)
+        if (faces := _subdivided_faces(scene)) > MAX_SUBDIVIDED_FACES:
+            scene.render.simplify_subdivision_render = 0
+            scene.render.use_simplify = True
+            request.warnings.append(UNDIVIDED.format(faces=faces))
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(dir=bpy.app.tempdir))
         path = os.path.join(folder, "preview.png")
         _set_size(scene.render, choice, request.arguments.get("max_size", 1024))
@@ -51,6 +61,20 @@ def preview(request: Request) -> Reply:
         if has_shapes and choice.region is None and _is_blank(png):
             request.warnings.append(BLANK)
         return Reply({} if choice.view else {"own_camera": original.camera is not None}, png)
+
+
+def _subdivided_faces(scene: Any) -> int:
+    return sum(
+        len(each.data.polygons)
+        for each in scene.objects
+        if each.type == "MESH" and not each.hide_render and any(map(_subdivides, each.modifiers))
+    )
+
+
+def _subdivides(modifier: Any) -> bool:
+    return modifier.type in ("SUBSURF", "MULTIRES") and bool(
+        modifier.show_render and modifier.render_levels
+    )
 
 
 def _is_blank(png: bytes) -> bool:
