@@ -187,6 +187,13 @@ def xlsx(path):
     }
 
 
+class Millimetres(float):
+    """Impress loses 0.01 mm at each opening. Rounding would make a whole step of that at times."""
+
+    def __eq__(self, other):
+        return isinstance(other, float) and abs(self - other) < 0.3
+
+
 def pptx(path):
     deck = python_pptx.Presentation(path)
     layouts = [layout for master in deck.slide_masters for layout in master.slide_layouts]
@@ -199,7 +206,7 @@ def pptx(path):
 
     def place(shape):
         box = shape.left, shape.top, shape.width, shape.height
-        return f"{role(shape)} {[length and round(length.mm) for length in box]}"
+        return role(shape), [None if each is None else Millimetres(each.mm) for each in box]
 
     return {
         "slide": [f"{deck.slide_width} {deck.slide_height}"]
