@@ -76,6 +76,10 @@ BREAKAGES = {
     "short token": (lambda u: u.token_path.write_text("abc"), "64 hex digits"),
     "open log": (lambda u: u.audit_path.chmod(0o644), "open to other users"),
     "edited log": (lambda u: replace(u.audit_path, "nothing", "anything"), "was edited"),
+    "another program's log": (
+        lambda u: u.audit_path.write_text('{"tool": "get_state", "status": "ok"}\n'),
+        "a first call continues its log",
+    ),
     "file for a folder": (lambda u: put(u.work_dir("inkscape"), ""), "should be a folder"),
     "locked folder": (lambda u: u.work_dir("inkscape").mkdir(0o500, True), "not writable"),
     "no add-on": (lambda u: (u.path / ADDON).unlink(), "is missing"),

@@ -385,6 +385,7 @@ def test_an_application_that_is_unusable_is_explained_and_stays_disabled(home):
     crashing = put(home.path / "opt/blender", "#!/bin/sh\nkill -SEGV $$\n", 0o755)
     said = install(home, "blender", "--program", crashing).stderr
     assert "failed when asked for its version" in said and "To install" not in said
+    assert f"{home.path}/opt is a folder" in install(home, "blender", "--program", "~/opt").stderr
     assert "`blender`" in install(home, "blendr").stderr
     assert not any(app["enabled"] for app in apps(home).values())
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use libremodular_audit::{Intact, Verdict};
+use libremodular_audit::{Damage, Intact, Verdict};
 use libremodular_sys::folders::{access, can_use, disk_of};
 use libremodular_sys::session::{remove_folder_command, user_id};
 
@@ -87,6 +87,12 @@ pub fn audit_log(paths: &Paths, report: &mut Report) {
         Ok(Verdict::Intact(Intact { lines, .. })) => {
             report.ok(CHECK, format!("the chain of {lines} lines is whole"));
         }
+        // Going on keeps those lines as they are, so it destroys no evidence.
+        Ok(Verdict::Broken(fault)) if fault.damage == Damage::Unchained => report.fail(
+            CHECK,
+            format!("{fault}. If that was LibreModular-MCP, a first call continues its log"),
+            "libremodular-mcp state hub",
+        ),
         Ok(Verdict::Broken(fault)) => report.fail(
             CHECK,
             format!(

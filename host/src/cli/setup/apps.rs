@@ -49,7 +49,7 @@ impl Setup {
                 if let Some(why) = (config.machine.as_ref()).and_then(|it| it.against(module)) {
                     anyhow::bail!(why);
                 }
-                let mut keys = self.keys(manifest, &own, &chosen)?;
+                let mut keys = self.keys(manifest, &own, &chosen, &paths)?;
                 let with = |keys: &[(KeyPath, Value)]| {
                     let mut edited = text.clone();
                     for (key_path, value) in keys {
@@ -120,13 +120,14 @@ impl Setup {
         manifest: &Manifest,
         own: &[&App],
         chosen: &[&App],
+        paths: &Paths,
     ) -> Result<Vec<(KeyPath, Value)>> {
         let mut keys = Vec::new();
         for app in chosen {
             keys.push((key_path(app, "enabled"), true.into()));
             if let Some(socket) = &self.socket {
                 ensure!(manifest.protocol.is_some(), "it uses no socket of its own");
-                let path = serde_json::to_value(std::path::absolute(socket)?)?;
+                let path = serde_json::to_value(std::path::absolute(paths.expand(socket))?)?;
                 keys.push((key_path(app, SOCKET_KEY), path));
             }
             if self.headless && !app.is_launched() {
@@ -150,8 +151,13 @@ impl Setup {
                 keys.push((key_path(app, &port.key), number.into()));
             }
             if let Some(program) = &self.program {
-                let path = serde_json::to_value(std::path::absolute(program)?)?;
-                keys.push((key_path(app, "program"), path));
+                let program = std::path::absolute(paths.expand(program))?;
+                ensure!(
+                    !program.is_dir(),
+                    "{} is a folder; give --program the program's own file in it",
+                    program.display()
+                );
+                keys.push((key_path(app, "program"), serde_json::to_value(program)?));
             }
         }
         Ok(keys)
